@@ -40,6 +40,12 @@ impl App {
         if self.config.has_rocm_flag() { self.rocm() } else { Ok(None) }
     }
 
+    /// Like [`rocm`](Self::rocm), for a command that can cover all ROCms. It does so if
+    /// `stackup.yaml` lists several, unless a flag names one.
+    pub fn rocm_filter(&self) -> Result<Option<&Version>> {
+        if self.config.lists_several_rocms() { self.rocm_flag() } else { self.rocm() }
+    }
+
     /// Opens a site whose current generation may be corrupt.
     pub fn open_damaged(flags: Settings) -> Result<Self> {
         let (config, store) = Config::load_damaged(flags)?;

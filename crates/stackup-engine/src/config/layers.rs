@@ -193,7 +193,7 @@ impl Config {
     }
 
     /// Whether the file declares more than one ROCm.
-    pub(crate) fn lists_several_rocms(&self) -> bool {
+    pub fn lists_several_rocms(&self) -> bool {
         self.declared_rocms > 1
     }
 

@@ -66,7 +66,7 @@ fn entry_json(entry: &Entry, cache: &Cache) -> Value {
 fn push(app: &App, specs: &[Spec], force: bool, as_json: bool) -> Result<()> {
     let mut pusher = Pusher::from_settings(app.settings())?;
     pusher.force = force;
-    let builds = builds_with_dependencies(&app.store, specs, app.rocm()?)?;
+    let builds = builds_with_dependencies(&app.store, specs, app.rocm_filter()?)?;
     if builds.is_empty() {
         return Err(Problem::new(
             "nothing is installed, so there is nothing to push",

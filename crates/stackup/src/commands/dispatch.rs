@@ -120,7 +120,7 @@ pub fn dispatch(cli: Cli) -> Result<u8> {
             return relocate::run(&app, to.as_deref(), dry_run, json, verbose);
         }
         Command::Sbom { specs } => {
-            output::json(&sbom(&app.store, &parse_specs(&specs)?, app.rocm()?)?)?
+            output::json(&sbom(&app.store, &parse_specs(&specs)?, app.rocm_filter()?)?)?
         }
         Command::Export(command) => external::export(&app, &command)?,
         Command::External(command) => external::run(&app, command, json)?,

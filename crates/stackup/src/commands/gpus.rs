@@ -130,7 +130,7 @@ pub fn inspect(app: &App, path: &Path, as_json: bool) -> Result<u8> {
 
 pub fn doctor(app: &App, as_json: bool) -> Result<u8> {
     let command = |arguments: &str| app.command(arguments);
-    let report = diagnose(&app.store, app.settings(), app.rocm()?, &command)?;
+    let report = diagnose(&app.store, app.settings(), app.rocm_filter()?, &command)?;
     let is_healthy = report.findings.iter().all(|finding| finding.level != Level::Problem);
     if as_json {
         let gpus = Vec::from_iter(report.machine.gpus.iter().map(gpu_json));

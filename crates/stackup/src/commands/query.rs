@@ -24,7 +24,7 @@ use crate::output;
 
 /// Returns the installed packages. If the command names a ROCm, only those visible under it count.
 fn installed(app: &App) -> Result<Vec<&ActiveBuild>> {
-    let mut packages: Vec<&ActiveBuild> = match app.rocm()? {
+    let mut packages: Vec<&ActiveBuild> = match app.rocm_filter()? {
         Some(rocm) => app.store.generation.visible_in(&Scope::new(Some(rocm.clone()))).collect(),
         None => app.store.generation.packages.iter().collect(),
     };
@@ -101,7 +101,7 @@ pub fn publish_list(app: &App, format: &str, as_json: bool) -> Result<()> {
     }
     let is_html = format.eq_ignore_ascii_case("html");
     let format = if is_html { ListFormat::Html } else { ListFormat::Markdown };
-    output::data(software_list(&app.store, app.rocm()?, format)?)
+    output::data(software_list(&app.store, app.rocm_filter()?, format)?)
 }
 
 /// Explains why a package is installed: the request for it, and the packages that depend on it.

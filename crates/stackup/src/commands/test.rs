@@ -52,7 +52,8 @@ pub fn run(app: &App, args: &TestArgs, as_json: bool) -> Result<u8> {
     }
     let specs = parse_specs(&args.specs)?;
     let gpu_checks = if args.force_gpu { GpuChecks::Always } else { GpuChecks::IfCompatible };
-    let runs = run_checks(&app.store, app.settings(), &specs, app.rocm()?, gpu_checks, &mut show)?;
+    let runs =
+        run_checks(&app.store, app.settings(), &specs, app.rocm_filter()?, gpu_checks, &mut show)?;
     let count =
         |status: &str| runs.iter().filter(|run| run.result.verdict.describe().0 == status).count();
     let totals =
@@ -75,7 +76,7 @@ pub fn run(app: &App, args: &TestArgs, as_json: bool) -> Result<u8> {
         output::json(&json!({"checks": Vec::from_iter(checks)}))?;
     }
     if let Some(file) = &args.report {
-        fs_err::write(file, node_report(&app.store, app.settings(), app.rocm()?, &runs)?)?;
+        fs_err::write(file, node_report(&app.store, app.settings(), app.rocm_filter()?, &runs)?)?;
         output::note(format!("Wrote {}.", file.display()));
     }
     if let Some(file) = &args.junit {

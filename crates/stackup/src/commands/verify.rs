@@ -27,7 +27,7 @@ pub fn run(app: &App, specs: &[Spec], repair: bool, as_json: bool, verbose: bool
         return Ok(1);
     }
 
-    let builds = builds_with_dependencies(&app.store, specs, app.rocm()?)?;
+    let builds = builds_with_dependencies(&app.store, specs, app.rocm_filter()?)?;
     let (mut damaged, mut unchecked) = (Vec::new(), 0);
     for build in builds.iter().filter(|build| !stale.contains(&build.id)) {
         match ops::verify(site, build) {

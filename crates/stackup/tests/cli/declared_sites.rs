@@ -247,3 +247,16 @@ fn add_version_downloads_a_release_and_pins_it() {
     assert_has(&s.read("recipes/zlib.yaml"), &["extends: zlib", &new]);
     s.ok("plan zlib@9.9").says(&["zlib 9.9"]);
 }
+
+#[test]
+fn a_list_of_rocms_narrows_no_listing_or_check() {
+    let s = Sandbox::new();
+    s.fake_rocm("old", "6.4.1");
+    s.fake_rocm("new", "7.2.0");
+    s.tool("app", "x", "depends: rocm");
+    s.sync("rocm_path: [@/old, @/new]\ngfx: gfx90a\nspecs: [app]");
+    assert_eq!(s.installed().matches("app/").count(), 2);
+    s.ok("list --rocm 7.2.0").never_says("6.4.1");
+    s.sh("echo damage >>$(echo site/rocmplus-7.2.0/app-1.0-*/bin/app)");
+    s.stackup("verify").exits(1).says(&["bin/app"]);
+}
