@@ -80,7 +80,9 @@ impl Recipe {
                     name,
                     Err(Problem::new(message, "depend on one of its providers by name")),
                 );
-            } else if let Some(other) = catalog.recipe(name) {
+            } else if let Some(other) =
+                catalog.recipe(name).filter(|other| !other.has_unknown_options())
+            {
                 for (option, value) in &dependency.options {
                     report(
                         "depends",
@@ -138,6 +140,9 @@ fn vocabulary(catalog: &Catalog, recipe: &Recipe, with_deps: bool) -> Vec<(Strin
         for (name, option) in catalog.candidates(&dependency.name).flat_map(|other| &other.options)
         {
             names.push((format!("{stem}.options.{name}"), option.into()));
+        }
+        if catalog.recipe(&dependency.name).is_some_and(Recipe::has_unknown_options) {
+            names.push((format!("{stem}.options."), Kind::Prefix));
         }
     }
     names

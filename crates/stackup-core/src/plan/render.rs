@@ -35,6 +35,28 @@ pub struct Renderer<'a> {
     exports: BTreeMap<String, String>,
     /// The Fortran compiler that the package depends on.
     built_with_fc: Option<String>,
+    /// The exports of dependencies whose conditions are false.
+    missing_exports: Vec<MissingExport<'a>>,
+}
+
+struct MissingExport<'a> {
+    /// How a template refers to it.
+    expression: String,
+    name: &'a str,
+    package: &'a Name,
+    condition: &'a When,
+}
+
+impl MissingExport<'_> {
+    fn problem(&self, needed_by: &Name) -> Problem {
+        let Self { name, package, condition, .. } = self;
+        Problem::new(
+            format!(
+                "{needed_by} needs `{name}` from {package}, which has it only if `{condition}`"
+            ),
+            format!("change the options of {package}, or those of {needed_by}"),
+        )
+    }
 }
 
 type Rendered<T> = Result<T, Problem>;
@@ -88,7 +110,7 @@ impl<'a> Renderer<'a> {
         );
         values["vars"] = package.release.map_or_else(|| json!({}), |release| json!(release.vars));
         values["cpu_target"] = json!(package.cpu_target(context));
-        let mut built_with_fc = None;
+        let (mut built_with_fc, mut missing_exports) = (None, Vec::new());
         values["sources"] = json!(package.sources);
         for edge in &package.deps {
             let (dep, (prefix, exports)) = (&graph[edge.to], installed(edge.to));
@@ -108,6 +130,13 @@ impl<'a> Renderer<'a> {
                     options: &dep.options,
                 });
                 insert_dependency(&mut values, alias, view.clone());
+                let missing = dep.recipe.exports.iter().filter_map(|(name, items)| {
+                    let condition = items.first()?.when.as_ref();
+                    let condition = condition.filter(|_| !exports.contains_key(name.as_str()))?;
+                    let expression = format!("deps.{alias}.{name}");
+                    Some(MissingExport { expression, name, package: &dep.recipe.name, condition })
+                });
+                missing_exports.extend(missing);
             }
         }
         let mut renderer = Self {
@@ -117,6 +146,7 @@ impl<'a> Renderer<'a> {
             values: Values::new(&values)?,
             exports: BTreeMap::new(),
             built_with_fc,
+            missing_exports,
         };
         renderer.exports =
             renderer.variables("exports", &package.recipe.exports)?.into_iter().collect();
@@ -150,10 +180,14 @@ impl<'a> Renderer<'a> {
         text: &str,
         check: impl Fn(&str) -> Rendered<()>,
     ) -> Rendered<String> {
+        let missing = || self.missing_exports.iter().find(|it| text.contains(&it.expression));
         let rendered = self
             .context
             .templates
             .render_text(text, &self.values)
+            .map_err(|problem| {
+                missing().map_or(problem, |it| it.problem(&self.package.recipe.name))
+            })
             .and_then(|output| check(&output).map(|()| output));
         rendered.map_err(|problem| self.package.recipe.document.locate(problem, section, text))
     }
@@ -257,6 +291,12 @@ impl<'a> Renderer<'a> {
     pub fn post_install(&self) -> Rendered<Vec<resolved::Step>> {
         let steps = self.package.recipe.post_install.iter().filter(|step| self.applies(&step.when));
         steps.map(|step| self.step("post_install", step)).collect()
+    }
+
+    /// The items of `tuning` that apply.
+    pub fn tuning(&self) -> Vec<recipe::Tuning> {
+        let entries = self.package.recipe.tuning.iter();
+        entries.filter(|entry| self.applies(&entry.when)).map(|entry| entry.value).collect()
     }
 
     /// The names of the host's modules that the recipe loads.

@@ -102,6 +102,6 @@ fn problem(error: tera::Error) -> Problem {
     };
     Problem::new(
         format!("cannot render this template: {cause}"),
-        "check the spelling; a dependency or an export exists only when its condition is true, so check the options of both packages; write a literal {{ as {{ \"{{\" }}",
+        "check the spelling; a dependency exists only when its condition is true; write a literal {{ as {{ \"{{\" }}",
     )
 }

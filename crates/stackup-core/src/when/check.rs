@@ -13,6 +13,8 @@ pub(crate) enum Kind {
     Version,
     Text(Vec<String>),
     List(Vec<String>),
+    /// The name is only a prefix. Any name that starts with it is valid, with any value.
+    Prefix,
 }
 
 impl From<&OptionDef> for Kind {
@@ -53,7 +55,12 @@ impl When {
     /// Checks that each name is in `known`, and that its test suits its type.
     pub(crate) fn check(&self, known: &[(String, Kind)]) -> Result<(), Problem> {
         self.expr.tests().into_iter().try_for_each(|(name, test)| {
-            match known.iter().find(|(other, _)| other == name) {
+            let is_match = |(other, kind): &&(String, Kind)| match kind {
+                Kind::Prefix => name.starts_with(other),
+                _ => other == name,
+            };
+            match known.iter().find(is_match) {
+                Some((_, Kind::Prefix)) => Ok(()),
                 Some((_, kind)) => test.check(name, kind),
                 None => Err(Problem::unknown("name", name, known.iter().map(|(name, _)| name))),
             }

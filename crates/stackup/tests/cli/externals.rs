@@ -267,3 +267,15 @@ fn a_cray_environment_gives_wrappers_gpu_aware_mpi_and_srun() {
     sandbox.lmod_prints(script, "1 amd_gfx90a @/rocm");
     sandbox.lmod("module load rocm toy; stackup plan toy").exits(0).says(&["0 to build"]);
 }
+
+#[test]
+fn a_recipe_may_mention_the_options_of_a_package_that_is_external_here() {
+    let s = Sandbox::new();
+    s.write("stackup.yaml", "externals: [{name: lib, version: 1.0, prefix: @/home}]");
+    let recipe = "options: {fast: false}
+depends: [{name: lib, when: not options.fast}, {name: lib, options: {fast: true}, when: options.fast}]
+env: {FAST: {value: 1, when: deps.lib.options.fast}}";
+    s.tool("app", "x", recipe);
+    s.ok("install app");
+    s.stackup("plan app,fast=true").exits(2).says(&["lib", "fast"]);
+}

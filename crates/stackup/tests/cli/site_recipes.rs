@@ -318,3 +318,15 @@ fn the_schema_has_exactly_the_keys_that_the_parser_accepts() {
         assert_eq!(listed.keys().collect::<Vec<_>>(), accepted, "{name}");
     }
 }
+
+#[test]
+fn an_export_that_an_option_turned_off_is_named() {
+    let s = Sandbox::new();
+    let exports = "exports: {fc: {value: f90, when: options.fortran}}";
+    s.tool("lib", "x", &format!("options: {{fortran: true}}\n{exports}"));
+    s.tool("app", "x", "depends: lib\nenv: {FC: '{{ deps.lib.fc }}'}");
+    s.ok("plan app");
+    s.stackup("plan lib,fortran=false app")
+        .exits(2)
+        .says(&["app needs `fc` from lib, which has it only if `options.fortran`"]);
+}

@@ -12,6 +12,7 @@ use super::item::{Item, Variables};
 use super::module::Module;
 use super::release::Release;
 use super::step::Step;
+use super::tuning::TuningEntry;
 use crate::host::{Origin, Rocm};
 use crate::names::{Bytes, Identifier, Name};
 use crate::primitives::option::{FOR_GPU, OptionDef, Options, Value};
@@ -74,6 +75,8 @@ pub struct Recipe {
     /// Steps that run after `build`, and are not part of the identity.
     #[serde(default)]
     pub post_install: Vec<Step>,
+    #[serde(default)]
+    pub(crate) tuning: Vec<TuningEntry>,
     #[serde(default)]
     pub probes: Variables,
     #[serde(default, deserialize_with = "released_keys")]
@@ -151,6 +154,11 @@ impl Recipe {
     /// Whether the package is installed wherever the modules in `loads` say.
     pub(crate) fn is_in_host_modules(&self) -> bool {
         self.external.as_deref() == Some(IN_HOST_MODULES)
+    }
+
+    /// Whether this is external software that does not say which options it was built with.
+    pub(crate) fn has_unknown_options(&self) -> bool {
+        self.external.is_some() && self.options.is_empty()
     }
 
     /// The only possible version of ROCm itself, or of a part of it. `None` for any other package.

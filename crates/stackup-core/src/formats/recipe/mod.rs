@@ -16,6 +16,7 @@ mod release;
 mod schema;
 mod source;
 mod step;
+mod tuning;
 
 pub use check::Check;
 pub(crate) use check::CheckEntry;
@@ -29,6 +30,7 @@ pub use release::{Release, TestLevel, TestLevels};
 pub use schema::schema;
 pub use source::Source;
 pub use step::{Action, Step};
+pub use tuning::Tuning;
 
 #[allow(deprecated)]
 #[doc(hidden)]

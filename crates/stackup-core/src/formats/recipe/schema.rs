@@ -75,6 +75,9 @@ fn definitions() -> Value {
             "pip": named("pip"), "copy": named("copy"), "run": text(),
             "name": text(), "dir": text(), "env": variables, "when": text(),
         })),
+        "tuning": short("value", json!({
+            "value": {"enum": ["dash", "compile_ahead", "parallel_install"]}, "when": text(),
+        })),
         "function": short("sh", json!({"sh": text(), "csh": text(), "when": text()})),
         "module": object(json!({
             "name": text(), "version": text(), "suffix": items, "category": text(), "help": text(), "family": text(),
@@ -99,6 +102,7 @@ pub fn schema() -> Value {
         "build": many(named("step")), "checks": many(named("check")), "network": many(named("item")),
         "license": text(), "post_install": many(named("step")), "unchecked_libraries": many(text()),
         "loads": many(named("item")), "terms": text(), "user_dirs": variables,
+        "tuning": many(named("tuning")),
         "module": named("module"), "modules": many(named("module")),
         "extends": text(), "replace": many(text()), "add_args": many(named("item")), "remove_args": many(text()),
     }));

@@ -5,7 +5,7 @@ use super::tree::{Kind, Node};
 use crate::Problem;
 
 /// The keys whose items are appended to the base recipe's.
-const LISTS: [&str; 12] = [
+const LISTS: [&str; 13] = [
     "provides",
     "requires",
     "depends",
@@ -16,6 +16,7 @@ const LISTS: [&str; 12] = [
     "files",
     "build",
     "post_install",
+    "tuning",
     "checks",
     "unchecked_libraries",
 ];
