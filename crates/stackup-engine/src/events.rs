@@ -88,6 +88,8 @@ pub enum Progress {
     /// The build has started and writes to this log file.
     Log(PathBuf),
     Phase(Phase),
+    /// A command of the current phase has ended. It and its children used this much CPU time.
+    CpuTime(Duration),
     Warning(String),
     Note(String),
 }

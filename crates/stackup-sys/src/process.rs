@@ -15,6 +15,7 @@ use std::time::{Duration, Instant};
 
 use fs_err as fs;
 use nix::sys::signal::{Signal, kill, killpg};
+use nix::sys::wait::{Id, WaitPidFlag, waitid};
 use nix::unistd::Pid;
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
 use tracing::debug;
@@ -69,7 +70,12 @@ pub(crate) struct Status {
     pub is_zombie: bool,
     parent: u32,
     pub started: String,
+    /// The user and system time of the process, and of the children that it waited for.
+    cpu_time: Duration,
 }
+
+/// The unit of the times in `/proc`.
+const CLOCK_TICK: Duration = Duration::from_millis(10);
 
 pub(crate) fn status(pid: u32) -> Option<Status> {
     let text = String::from_utf8_lossy(&fs::read(format!("/proc/{pid}/stat")).ok()?).into_owned();
@@ -78,6 +84,11 @@ pub(crate) fn status(pid: u32) -> Option<Status> {
         is_zombie: *fields.first()? == "Z",
         parent: fields.get(1)?.parse().ok()?,
         started: (*fields.get(19)?).to_owned(),
+        cpu_time: fields
+            .get(11..15)?
+            .iter()
+            .map(|ticks| CLOCK_TICK * ticks.parse().unwrap_or(0))
+            .sum(),
     })
 }
 
@@ -203,10 +214,23 @@ fn logged(
 
 /// Runs `command` with no input. When it exits, kills any process that remains in its group.
 pub fn run(command: &mut Command) -> Result<ExitStatus> {
-    logged(command, run_in_group)
+    logged(command, |command| run_in_group(command, |_| ()))
 }
 
-fn run_in_group(command: &mut Command) -> Result<ExitStatus> {
+/// Like [`run`], but also returns the CPU time of the command and its children.
+pub fn run_timed(command: &mut Command) -> Result<(ExitStatus, Duration)> {
+    let mut cpu_time = Duration::ZERO;
+    let measure = |child| {
+        // WNOWAIT leaves the process in /proc after it has exited.
+        let _ = waitid(Id::Pid(pid(child)), WaitPidFlag::WEXITED | WaitPidFlag::WNOWAIT);
+        cpu_time = status(child).map(|status| status.cpu_time).unwrap_or_default();
+    };
+    let status = logged(command, |command| run_in_group(command, measure))?;
+    Ok((status, cpu_time))
+}
+
+/// `before_wait` gets the id of the running child.
+fn run_in_group(command: &mut Command, before_wait: impl FnOnce(u32)) -> Result<ExitStatus> {
     let mut child = {
         let mut running = running();
         stop_if_interrupted()?;
@@ -219,6 +243,7 @@ fn run_in_group(command: &mut Command) -> Result<ExitStatus> {
         running.update_watchdog();
         child
     };
+    before_wait(child.id());
     let status = child.wait();
     let mut running = running();
     let _ = killpg(pid(child.id()), Signal::SIGKILL);
@@ -315,6 +340,16 @@ fn stdout_if_successful(command: &Command, output: Output) -> Result<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_cpu_time_of_a_command_includes_its_children() {
+        // The child ends when the kernel has counted one second of CPU time.
+        let script = "sh -c 'ulimit -c 0; ulimit -t 1; while :; do :; done'; exit 3";
+        let mut command = Command::new("sh");
+        let (status, time) = run_timed(command.args(["-c", script]).stderr(Stdio::null())).unwrap();
+        assert_eq!(status.code(), Some(3));
+        assert!(time >= Duration::from_millis(900), "{time:?}");
+    }
 
     #[test]
     fn the_stderr_of_an_attached_command_is_relayed_and_returned() {

@@ -140,6 +140,12 @@ pub struct Flags {
     /// Scratch space [default: PREFIX/stackup/build]
     #[arg(long, value_name = "DIR", global = true, help_heading = "Building")]
     build_dir: Option<String>,
+    /// Compile C, C++ and HIP through ccache, so that a rebuild reuses what has not changed
+    #[arg(long, global = true, help_heading = "Building")]
+    compiler_cache: bool,
+    /// The directory for --compiler-cache [default: PREFIX/stackup/compiler-cache]
+    #[arg(long, value_name = "DIR", global = true, help_heading = "Building")]
+    compiler_cache_dir: Option<String>,
     /// The compiler, as in gcc@12 [default: the host's GCC]
     #[arg(long, value_name = "SPEC", global = true, help_heading = "Building")]
     compiler: Option<String>,

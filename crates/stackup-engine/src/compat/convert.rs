@@ -102,8 +102,9 @@ impl Outcome {
 }
 
 impl Progress {
-    pub(super) fn from_new(progress: events::Progress) -> Self {
-        match progress {
+    /// Returns `None` for a kind of progress that this type does not have.
+    pub(super) fn from_new(progress: events::Progress) -> Option<Self> {
+        Some(match progress {
             events::Progress::Fetching(source) => Self::Fetching(source),
             events::Progress::Bytes { done, total } => Self::Bytes { done, total },
             events::Progress::Fetched => Self::Fetched,
@@ -112,7 +113,8 @@ impl Progress {
             events::Progress::Phase(phase) => Self::Step(phase.to_string()),
             events::Progress::Warning(text) => Self::Warning(text),
             events::Progress::Note(text) => Self::Note(text),
-        }
+            events::Progress::CpuTime(_) => return None,
+        })
     }
 
     pub(super) fn to_new(&self) -> events::Progress {
@@ -133,7 +135,9 @@ impl Progress {
 pub(super) fn forward_to(observe: Observer<'_>) -> impl FnMut(events::Event<'_>) {
     |event| match event {
         events::Event::Progress(index, progress) => {
-            observe(Event::Progress(index, Progress::from_new(progress)))
+            if let Some(progress) = Progress::from_new(progress) {
+                observe(Event::Progress(index, progress))
+            }
         }
         events::Event::Ended(index, outcome) => {
             observe(Event::Ended(index, &Outcome::from_new(outcome.clone())))

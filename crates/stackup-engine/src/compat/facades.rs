@@ -103,7 +103,8 @@ pub mod fetch {
             fetch: &Fetch,
             report: &dyn Fn(Progress),
         ) -> stackup_sys::Result<Fetched> {
-            self.0.fetch(fetch, &|progress| report(Progress::from_new(progress)))
+            self.0
+                .fetch(fetch, &|progress| Progress::from_new(progress).into_iter().for_each(report))
         }
     }
 }

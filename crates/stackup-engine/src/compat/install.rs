@@ -161,8 +161,10 @@ impl<'a> Work<'a> {
 
     pub fn pin(&self, observe: &mut dyn FnMut(NodeIndex, Progress)) -> Result<()> {
         let observe = &mut |event: events::Event<'_>| {
-            if let events::Event::Progress(index, progress) = event {
-                observe(index, Progress::from_new(progress));
+            if let events::Event::Progress(index, progress) = event
+                && let Some(progress) = Progress::from_new(progress)
+            {
+                observe(index, progress);
             }
         };
         Ok(pin_sources(

@@ -106,6 +106,13 @@ fn share_state(site: &Site, sharing: Sharing) -> stackup_sys::Result<()> {
     Ok(())
 }
 
+/// Returns ccache's directory, or `None` if the compiler cache is off.
+pub(crate) fn compiler_cache_dir(site: &Site, settings: &Settings) -> Option<PathBuf> {
+    let dir =
+        || settings.compiler_cache_dir.clone().unwrap_or_else(|| site.state("compiler-cache"));
+    (settings.compiler_cache == Some(true)).then(dir)
+}
+
 /// Returns the directory in which each build gets a directory of its own.
 pub fn build_root(site: &Site, settings: &Settings) -> PathBuf {
     settings.build_dir.clone().unwrap_or_else(|| site.state("build"))

@@ -105,6 +105,8 @@ settings! {
     jobs: Jobs,
     memory: Bytes,
     skip_checks: bool,
+    compiler_cache: bool,
+    compiler_cache_dir: PathBuf,
     module_layout: Layout,
     module_root: PathBuf,
     tcl_modules: bool,
@@ -227,6 +229,7 @@ impl Settings {
             &mut self.rocm_key,
             &mut self.prefix,
             &mut self.build_dir,
+            &mut self.compiler_cache_dir,
             &mut self.module_root,
         ];
         let lists = [&mut self.recipes, &mut self.trust_key, &mut self.rocm_paths]

@@ -10,13 +10,14 @@ use stackup_core::{Diagnostic, Problem, Problems, join};
 use stackup_sys::files;
 use stackup_sys::redact::has_secret;
 
-use crate::config::paths::check_characters;
+use crate::config::paths::{check_characters, compiler_cache_dir};
 use crate::config::settings::Settings;
 use crate::modulefiles::publish::check_modulefiles;
 use crate::planner::install_plan::InstallPlan;
 use crate::planner::overridden::{closed_by_umask, overridden_variables};
 use crate::planner::toolchains::check_cpu_target;
 use crate::probe::rocm::rocm_version_in;
+use crate::probe::system::find_ccache;
 use crate::site::compare::has_files;
 use crate::site::marker::MARKER;
 use crate::site::padding::unpadded;
@@ -229,6 +230,10 @@ pub fn preflight_errors(plan: &InstallPlan<'_>, settings: &Settings) -> Problems
             }));
         }
     }
+    let cache_dir = plan.to_compile().next().and(compiler_cache_dir(&plan.site, settings));
+    if cache_dir.is_some() {
+        problems.extend(find_ccache(settings).err());
+    }
     if plan.to_build().next().is_some() {
         let dirs = [
             (Some(plan.site.state("leases")), "--prefix"),
@@ -240,6 +245,7 @@ pub fn preflight_errors(plan: &InstallPlan<'_>, settings: &Settings) -> Problems
                 "--rocm-install-path",
             ),
             (settings.module_root.clone(), "--module-root"),
+            (cache_dir.filter(|dir| !dir.starts_with(&plan.site.root)), "--compiler-cache-dir"),
         ];
         for (dir, flag) in dirs.into_iter().filter_map(|(dir, flag)| Some((dir?, flag))) {
             if !files::can_write(&dir) {

@@ -110,7 +110,13 @@ fn the_timeline_has_each_phase_and_marks_the_chain_that_ended_last() {
     let page = s.read("stackup-timings.html");
     assert_has(
         &page,
-        &[" → late 1.0 → top 1.0.", "top 1.0 ★", "class=\"check\"", "check: &#60;b&#62; &#38; c"],
+        &[
+            " → late 1.0 → top 1.0.",
+            "top 1.0 ★",
+            "class=\"check\"",
+            "check: &#60;b&#62; &#38; c",
+            " s of CPU\"",
+        ],
     );
     assert_eq!(
         (page.matches("<th scope").count(), page.matches("<tr class=\"chain\"").count()),

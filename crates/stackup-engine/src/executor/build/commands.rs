@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use stackup_core::recipe::Tuning;
 use stackup_core::resolved::{Action, Step};
 use stackup_core::{join, quote};
 
@@ -10,6 +11,16 @@ use crate::executor::budget::Parallelism::{self, Fixed, Pool, Serial};
 
 const CONFIGURE: &str = "configure";
 const MESON_SETUP: &str = "setup";
+
+pub(super) const AHEAD_MAKEFILE: &str = include_str!("compile-ahead.mk");
+
+pub(super) struct StepPaths<'a> {
+    pub prefix: &'a Path,
+    /// The directory to use for an out-of-tree build.
+    pub scratch: &'a Path,
+    /// A file that contains [`AHEAD_MAKEFILE`].
+    pub ahead_makefile: &'a Path,
+}
 
 pub(super) struct Command {
     pub phase: Phase,
@@ -25,15 +36,17 @@ fn with_args(script: &str, args: &[String]) -> String {
 /// The name, script and parallelism of one command. The only command of a step has no name.
 type Stage = (&'static str, String, Parallelism);
 
-/// Returns the commands of `step`. `scratch` is the directory to use for an out-of-tree build.
-pub(super) fn step_commands(step: &Step, prefix: &Path, scratch: &Path) -> Vec<Command> {
-    // The functions for each kind of step receive these two paths already quoted.
-    let prefix = quote::shell(&prefix.to_string_lossy());
-    let build_dir = quote::shell(&scratch.to_string_lossy());
+pub(super) fn step_commands(step: &Step, paths: &StepPaths<'_>, tuning: &[Tuning]) -> Vec<Command> {
+    // The functions for each kind of step receive the paths already quoted.
+    let [prefix, build_dir, ahead_makefile] = [paths.prefix, paths.scratch, paths.ahead_makefile]
+        .map(|path| quote::shell(&path.to_string_lossy()));
     let stages = match &step.action {
         Action::Autotools { args, script, make_args, out_of_tree } => {
             let script = script.as_deref().unwrap_or("configure");
-            autotools(&prefix, out_of_tree.then_some(&build_dir), script, args, make_args)
+            let build_dir = out_of_tree.then_some(&*build_dir);
+            let mut stages = vec![configure(&prefix, build_dir, script, args)];
+            stages.extend(automake(build_dir, make_args, tuning, &ahead_makefile));
+            stages
         }
         Action::Make { args, install } => make(&prefix, args, install),
         Action::Cmake { args } => cmake(&prefix, &build_dir, args),
@@ -57,31 +70,42 @@ pub(super) fn step_commands(step: &Step, prefix: &Path, scratch: &Path) -> Vec<C
         .collect()
 }
 
-fn autotools(
-    prefix: &str,
-    build_dir: Option<&str>,
-    script: &str,
-    args: &[String],
-    make_args: &[String],
-) -> Vec<Stage> {
+fn configure(prefix: &str, build_dir: Option<&str>, script: &str, args: &[String]) -> Stage {
     let script = quote::shell(script);
-    let (configure, make) = match build_dir {
-        Some(dir) => {
-            (format!("mkdir -p {dir}\ncd {dir}\n\"$OLDPWD\"/{script}"), format!("make -C {dir}"))
-        }
-        None => (format!("./{script}"), "make".to_owned()),
+    let configure = match build_dir {
+        Some(dir) => format!("mkdir -p {dir}\ncd {dir}\n\"$OLDPWD\"/{script}"),
+        None => format!("./{script}"),
     };
     // A zip file can lack the execute bits.
     let generate = format!(
         "if [ ! -e configure ] && [ -e configure.ac ]; then autoreconf --force --install; fi\n\
          if [ -f {script} ] && [ ! -x {script} ]; then chmod +x {script}; fi"
     );
-    vec![
-        (CONFIGURE, with_args(&format!("{generate}\n{configure} --prefix={prefix}"), args), Serial),
-        ("make", with_args(&make, make_args), Pool),
-        // Install rules are often not safe to run in parallel.
-        ("make install", with_args(&format!("{make} install"), make_args), Serial),
-    ]
+    (CONFIGURE, with_args(&format!("{generate}\n{configure} --prefix={prefix}"), args), Serial)
+}
+
+/// Returns the commands that follow a configure script.
+fn automake(
+    build_dir: Option<&str>,
+    args: &[String],
+    tuning: &[Tuning],
+    ahead_makefile: &str,
+) -> Vec<Stage> {
+    let make = build_dir.map_or("make".to_owned(), |dir| format!("make -C {dir}"));
+    let mut stages = Vec::new();
+    if tuning.contains(&Tuning::CompileAhead) {
+        let variables = Vec::from_iter(args.iter().filter(|arg| arg.contains('=')).cloned());
+        let make = with_args(&format!("{make} -f Makefile -f {ahead_makefile}"), &variables);
+        // A failure may only mean that something was built too early. The next command retries
+        // it in Automake's order, and reports a real error.
+        let script = format!("{make} ahead.sources && {make} -k ahead.objects || true");
+        stages.push(("compile ahead", script, Pool));
+    }
+    // Install rules are often not safe to run in parallel.
+    let install = if tuning.contains(&Tuning::ParallelInstall) { Pool } else { Serial };
+    stages.push(("make", with_args(&make, args), Pool));
+    stages.push(("make install", with_args(&format!("{make} install"), args), install));
+    stages
 }
 
 fn make(prefix: &str, args: &[String], install: &[String]) -> Vec<Stage> {
@@ -161,7 +185,8 @@ mod tests {
 
     fn commands(action: Action) -> Vec<Command> {
         let step = Step { title: "lib".into(), action, dir: None, env: Default::default() };
-        step_commands(&step, Path::new("/my prefix"), Path::new("/build"))
+        let [prefix, scratch, ahead_makefile] = ["/my prefix", "/build", "/ahead"].map(Path::new);
+        step_commands(&step, &StepPaths { prefix, scratch, ahead_makefile }, &[])
     }
 
     fn strings(items: &[&str]) -> Vec<String> {

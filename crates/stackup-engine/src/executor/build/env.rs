@@ -4,9 +4,10 @@ use std::path::Path;
 
 use stackup_core::host_modules::HostModules;
 use stackup_core::join;
+use stackup_core::recipe::Tuning;
 use stackup_core::resolved::{Action, Env};
 use stackup_core::site::Build;
-use stackup_sys::{Result, machine, rewrite};
+use stackup_sys::{Result, files, machine, rewrite};
 
 use crate::config::settings::Settings;
 use crate::executor::build::search_paths::add_dependencies;
@@ -144,9 +145,21 @@ pub(super) fn extend_env(env: &mut Environment, variables: &Env) {
     }
 }
 
-/// Configures pip with the host's package index if the step may download, and with none otherwise.
-pub(super) fn add_step_needs(env: &mut Environment, action: &Action, settings: &Settings) {
+/// Adds the variables of one kind of step. pip gets the host's package index if the step may
+/// download, and none otherwise.
+pub(super) fn add_step_needs(
+    env: &mut Environment,
+    action: &Action,
+    settings: &Settings,
+    tuning: &[Tuning],
+) {
     match action {
+        Action::Autotools { .. } if tuning.contains(&Tuning::Dash) => {
+            if let Some(dash) = files::which("dash", &build_search_path(settings)) {
+                let dash = dash.to_string_lossy().into_owned();
+                env.0.entry("CONFIG_SHELL".to_owned()).or_insert(dash);
+            }
+        }
         Action::Pip { wheels: None, .. } if settings.offline != Some(true) => {
             env.0.extend(stackup_distro::pip::index_settings())
         }

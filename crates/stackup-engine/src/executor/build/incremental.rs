@@ -32,8 +32,11 @@ impl Job<'_> {
             parts.remove(part.as_str());
         }
         let deps = Vec::from_iter(package.deps.iter().map(|edge| self.builds.id(edge.to)));
-        let key = serde_json::json!([parts, deps, tree.path.to_string_lossy()]);
-        let hash = files::sha256(key.to_string());
+        let mut key = serde_json::json!([parts, deps, tree.path.to_string_lossy()]).to_string();
+        if self.settings.compiler_cache == Some(true) {
+            key += "ccache";
+        }
+        let hash = files::sha256(key);
         Some(format!("{}-{}-{hash:.8}dev", package.recipe.name, package.version))
     }
 

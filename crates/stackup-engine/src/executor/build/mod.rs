@@ -3,6 +3,7 @@
 pub(crate) mod audit;
 pub(crate) mod checks;
 pub(crate) mod commands;
+pub(crate) mod compiler_cache;
 pub(crate) mod env;
 pub(crate) mod failure;
 pub(crate) mod incremental;
@@ -12,5 +13,6 @@ pub(crate) mod prefix;
 pub(crate) mod restore;
 pub(crate) mod run;
 pub(crate) mod search_paths;
+pub(crate) mod steps;
 pub(crate) mod unpack;
 pub(crate) mod workspace;

@@ -2,9 +2,8 @@
 
 use std::path::Path;
 
-use fs_err as fs;
 use stackup_core::plan::{BuildPaths, Renderer};
-use stackup_core::resolved::{JOBS, Source, Step};
+use stackup_core::resolved::Source;
 use stackup_core::scope::Placement;
 use stackup_core::site::Build;
 use stackup_sys::lease::{Lease, Owner};
@@ -15,12 +14,12 @@ use crate::events::{Failure, Phase, Progress};
 use crate::executor::budget::Parallelism;
 use crate::executor::build::audit::check_not_empty;
 use crate::executor::build::checks::{run_checks, run_probes, run_time_env};
-use crate::executor::build::commands::step_commands;
-use crate::executor::build::env::{add_step_needs, build_env, extend_env};
+use crate::executor::build::env::build_env;
 use crate::executor::build::job::{Job, Staged};
 use crate::executor::build::prefix::Allocation;
 use crate::executor::build::search_paths::link_preferred_lib_dir;
-use crate::executor::build::workspace::{Kept, STEP_DIR, Workspace};
+use crate::executor::build::steps::StepContext;
+use crate::executor::build::workspace::{Kept, Workspace};
 use crate::executor::receipt::{complete_receipt, new_receipt};
 use crate::modulefiles::environment::Environment;
 use crate::planner::install_plan::Method;
@@ -193,8 +192,8 @@ impl Job<'_> {
             }
             workspace.patch(&rendered.patches, &env)
         })?;
-        let mut steps = rendered.steps.iter().chain(&post_install);
-        steps.try_for_each(|step| self.step(workspace, step, prefix, &env))?;
+        let context = StepContext { prefix, env: &env, deps: &deps, tuning: &renderer.tuning() };
+        self.run_each_step(workspace, rendered.steps.into_iter().chain(post_install), &context)?;
         if !package.is_scope_root() {
             link_preferred_lib_dir(prefix, plan.inputs.host.os.family)?;
         }
@@ -228,30 +227,6 @@ impl Job<'_> {
             _ => Ok(fetched.clone()),
         };
         self.package().instructions.sources.iter().zip(&self.sources).map(complete).collect()
-    }
-
-    fn step(
-        &self,
-        workspace: &mut Workspace<'_>,
-        step: &Step,
-        prefix: &Path,
-        env: &Environment,
-    ) -> Result<()> {
-        let dir = workspace.source_dir().join(step.dir.as_deref().unwrap_or_default());
-        let commands = step_commands(step, prefix, &workspace.new_path(STEP_DIR));
-        for command in commands {
-            workspace.begin(command.phase)?;
-            let share = self.budget.share(self.package().recipe, command.parallelism)?;
-            let mut env = env.clone();
-            extend_env(&mut env, &step.env);
-            add_step_needs(&mut env, &step.action, self.settings);
-            share.export_jobs(&mut env);
-            let jobs = share.jobs.to_string();
-            env.0.values_mut().for_each(|value| *value = value.replace(JOBS, &jobs));
-            fs::create_dir_all(&dir)?;
-            workspace.run(&command.script.replace(JOBS, &jobs), &dir, &env)?;
-        }
-        Ok(())
     }
 
     /// Moves a staged ROCm to its final prefix, and writes the receipt.

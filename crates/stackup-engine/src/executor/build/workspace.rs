@@ -235,7 +235,9 @@ impl<'a> Workspace<'a> {
             .current_dir(dir)
             .env_clear()
             .envs(&env.0);
-        let status = process::run(bash.stdout(stdout).stderr(self.log.file().try_clone()?))?;
+        let (status, cpu_time) =
+            process::run_timed(bash.stdout(stdout).stderr(self.log.file().try_clone()?))?;
+        (self.report)(Progress::CpuTime(cpu_time));
         self.last_command = Some((dir.to_owned(), env.clone()));
         if status.success() {
             return Ok(());

@@ -239,6 +239,7 @@ pub fn left_out(settings: &Settings) -> Vec<&'static str> {
         ("sign_key", settings.sign_key.is_some()),
         ("build_env", settings.build_env.is_some()),
         ("pass_env", settings.pass_env.is_some()),
+        ("compiler_cache", settings.compiler_cache == Some(true)),
         ("upstream", settings.upstream.is_some()),
         ("group", settings.group.is_some()),
         ("mode", settings.mode.is_some()),

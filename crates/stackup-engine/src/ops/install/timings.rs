@@ -18,6 +18,8 @@ struct Span {
     kind: SpanKind,
     start: f64,
     end: Option<f64>,
+    /// The CPU time of its commands. `None` if stackup did the work itself.
+    cpu: Option<f64>,
 }
 
 /// Decides the colour of a span's bar.
@@ -73,6 +75,12 @@ impl Timings {
                 (index, Some((format!("waiting for {owner}"), SpanKind::Fetch)))
             }
             Event::Progress(index, Progress::Fetched) | Event::Ended(index, _) => (index, None),
+            Event::Progress(index, Progress::CpuTime(time)) => {
+                if let Some(span) = self.spans[index.index()].last_mut() {
+                    *span.cpu.get_or_insert_default() += time.as_secs_f64();
+                }
+                return;
+            }
             _ => return,
         };
         let now = self.began.elapsed().as_secs_f64();
@@ -80,7 +88,13 @@ impl Timings {
         if let Some(last) = spans.last_mut() {
             last.end.get_or_insert(now);
         }
-        spans.extend(next.map(|(title, kind)| Span { title, kind, start: now, end: None }));
+        spans.extend(next.map(|(title, kind)| Span {
+            title,
+            kind,
+            start: now,
+            end: None,
+            cpu: None,
+        }));
     }
 
     fn end(&self, index: NodeIndex) -> Option<f64> {
@@ -126,7 +140,8 @@ impl Timings {
         );
         rows.sort_by(|a, b| a.0.total_cmp(&b.0));
         let bar = |span: &Span| {
-            let title = format!("{}, {}", span.title, seconds(length(span)));
+            let cpu = span.cpu.map(|cpu| format!(", {} of CPU", seconds(cpu))).unwrap_or_default();
+            let title = format!("{}, {}{cpu}", span.title, seconds(length(span)));
             json!({
                 "title": title,
                 "kind": span.kind,
