@@ -81,15 +81,16 @@ installed: &mpi |
   ln -s mpirun bin/mpiexec
 cases:
   - tests_version: 5.0.7
-    calls: ["configure .*--with-ucc=/.*--without-ofi --with-slurm --with-pmix=internal"]
-    without: [--with-rocm=, --with-ucx=, --with-ucc=, coll_ucc_enable = 1, ac_cv_header_prte_h]
+    calls: ["configure .*--with-ucc=/.*--without-ofi --with-slurm --with-pmix=/.*openmpi-pmix-5.0.7"]
+    without: [--with-pmix=, --with-hwloc=, --with-libevent=, --with-rocm=, --with-ucx=, --with-ucc=, coll_ucc_enable = 1, ac_cv_header_prte_h]
     use: module load rocm openmpi/5.0.7-ucc1.3.0-ucx1.18.0; test -x "$MPI_PATH/bin/mpicc"
   - tests_version: 5.0.10
     rocm: 7.2.0
     without: --with-rocm=
     use: module load rocm openmpi/5.0.10-ucc1.6.0-ucx1.19.1
   - tests_version: 5.0.7
-    spec: openmpi,xpmem=true,libfabric=true
+    spec: openmpi,xpmem=true,libfabric=true,pmix=internal
+    calls: ["configure .*--with-pmix=internal .*--with-hwloc=internal --with-libevent=internal"]
     without: [--with-xpmem=, --with-ofi]
     use: module load rocm openmpi/5.0.7-ucc1.3.0-ucx1.18.0-xpmem-2.7.4
   - tests_version: 5.0.7
@@ -100,6 +101,7 @@ cases:
 sources:
   openmpi-.*tar:
     mpi.sh: *mpi
+    3rd-party/prrte/configure: {accepts: []}
     configure:
       accepts: [
         --with-rocm, --with-cuda, --with-ucx, --with-ucc, --with-xpmem, --with-ofi, --with-slurm, --with-pmix,
@@ -110,13 +112,17 @@ sources:
         text etc/openmpi-mca-params.conf ''
         if [[ $(value --with-pmix) =~ ^(internal|)$ ]]; then
           pmix=$PWD/lib
+        elif [[ $(value --with-pmix) == */openmpi-pmix-* ]]; then
+          pmix=$(value --with-pmix)/lib
+          given --with-hwloc && shared=-l:libhwloc.so.15
+          given --with-libevent && shared+=" -l:libevent_core-2.1.so.7"
         else
           [[ $(value --with-hwloc)$(value --with-libevent) != *internal* ]] ||
             fail "an external PMIx needs an external hwloc and libevent"
           pmix=${MOCK_LOG%/*}/pmix
         fi
-        library "$pmix/libpmix.so.2"
-        LIBS="-Wl,--no-as-needed -L$pmix -Wl,-rpath,$pmix -l:libpmix.so.2" . "$SOURCE/mpi.sh"
+        [ -e "$pmix/libpmix.so.2" ] || library "$pmix/libpmix.so.2"
+        LIBS="-Wl,--no-as-needed -L$pmix -Wl,-rpath,$pmix -l:libpmix.so.2 ${shared:-}" . "$SOURCE/mpi.sh"
         {
           if given --with-rocm; then echo "MCA accelerator: rocm"; fi
           if given --with-ucx; then echo "MCA pml: ucx"; fi

@@ -3,6 +3,7 @@
 install --rocm distro --gfx gfx942 --stack mpi --yes
 proves fftw 3.3.10 distro
 proves ucx 1.13.1 distro 6.4.3
+proves openmpi-pmix 5.0.7 distro 6.4.3
 proves openmpi 5.0.7 distro 6.4.3
 proves mpi4py 4.0.3 upstream 6.4.3
 install rocblas rocthrust cmake

@@ -57,6 +57,9 @@ build:
       out_of_tree: true
       args: [--enable-long-double, --enable-shared, *static, --enable-threads, --enable-openmp,
              --disable-dependency-tracking, *mpi]
+tuning:
+  - {value: dash, when: version == 3.3.10}
+  - compile_ahead
 checks:
   - name: each precision transforms correctly
     run: |

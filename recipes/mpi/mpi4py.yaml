@@ -48,7 +48,10 @@ build_depends: [c]
 env:
   MPICC: "{{ deps.mpi.cc }}"
   # mpi4py is one very large C file, which takes many minutes to compile with Python's default `-O2 -g`.
-  CFLAGS: -O1 -g0
+  # Link-time optimization lets GCC generate its code with several jobs. Open MPI's wrapper is sure to call that GCC.
+  CFLAGS:
+    - {value: "-O1 -g0 -flto={{ jobs }}", when: deps.c.name == gcc and deps.mpi.name == openmpi}
+    - -O1 -g0
 build:
   # An isolated build would also require the `build` package and its dependencies, but never use them.
   - name: unpack the build tools

@@ -4,7 +4,7 @@ homepage: https://www.open-mpi.org
 license: BSD-3-Clause-Open-MPI
 category: ROCmPlus-MPI
 provides: [mpi]
-cpu_seconds: 1000
+cpu_seconds: 700
 versions:
   5.0.7:
     source:
@@ -30,8 +30,10 @@ options:
   libfabric: {default: false, help: "Also build the transports that use the system's libfabric"}
   slurm: {default: true, help: "Let mpirun take its nodes from a Slurm job and start ranks with srun"}
   pmix:
-    default: internal
-    help: "`internal` (bundled), `external` (the distribution's) or the prefix of a PMIx of 4.2.4 or later"
+    default: separate
+    help: >-
+      `separate` (the bundled one, as the package openmpi-pmix), `internal` (the bundled one, in Open MPI's prefix),
+      `external` (the distribution's) or the prefix of a PMIx of 4.2.4 or later
 requires:
   - that: >-
       not (options.pmix == external and (os == debian and os.version <= 12 or os == ubuntu and os.version < 24.04
@@ -43,6 +45,8 @@ depends:
   - {name: ucx, options: {xpmem: true}, when: options.xpmem}
   - {name: xpmem, when: options.xpmem}
   - {name: ucc, when: options.ucc and sources != distro}
+  - {name: openmpi-pmix, version: 5.0.7, when: options.pmix == separate and version <= 5.0.7}
+  - {name: openmpi-pmix, version: 5.0.10, when: options.pmix == separate and version > 5.0.7}
 build_depends:
   - c
   - cxx
@@ -52,7 +56,9 @@ os_packages:
   - {apt: [zlib1g-dev, pkg-config], dnf: [zlib-devel, pkgconf-pkg-config], zypper: [zlib-devel, pkg-config]}
   - {apt: libfabric-dev, name: libfabric-devel, when: options.libfabric}
   - {apt: libpmix-dev, name: pmix-devel, when: options.pmix == external}
-  - {apt: [libhwloc-dev, libevent-dev], name: [hwloc-devel, libevent-devel], when: options.pmix != internal}
+  - apt: [libhwloc-dev, libevent-dev]
+    name: [hwloc-devel, libevent-devel]
+    when: &host_pmix options.pmix != internal and options.pmix != separate
 exports:
   launcher: mpirun
   cc: "{{ prefix }}/bin/mpicc"
@@ -61,13 +67,23 @@ exports:
 env:
   # Without this rpath, the system's PMIx would be loaded instead of the one that the pmix option names.
   LDFLAGS:
-    when: options.pmix != internal and options.pmix != external and options.pmix != "/usr"
+    when: options.pmix != internal and options.pmix != separate and options.pmix != external and options.pmix != "/usr"
     value: -Wl,-rpath,{{ options.pmix }}/lib -Wl,-rpath,{{ options.pmix }}/lib64
 build:
   # GCC 16 reaches its inlining limit here, which is an error for a function marked always_inline.
   - name: let GCC choose whether to inline mca_part_persist_start
     when: gcc >= 16
     run: sed -i -z 's/__opal_attribute_always_inline__ \(static inline int\nmca_part_persist_start\)/\1/' ompi/mca/part/persist/part_persist.h
+  # Only Bash accepts this form of redirection, or `+=`.
+  - name: make configure work in dash
+    when: version == 5.0.7
+    run: |
+      for script in configure 3rd-party/prrte/configure; do
+        sed -e 's,1>&/dev/null,>/dev/null,' -e 's/^\( *\)\(CPPFLAGS\|LDFLAGS\|LIBS\)+="/\1\2="$\2/' "$script" >fixed
+        touch -r "$script" fixed
+        mv fixed "$script"
+        chmod +x "$script"
+      done
   - autotools:
       args:
         - --with-rocm={{ deps.rocm.prefix }}
@@ -80,15 +96,18 @@ build:
         - {value: --without-ofi, when: not options.libfabric}
         - {value: --with-slurm, when: options.slurm}
         - {value: --without-slurm, when: not options.slurm}
-        - --with-pmix={{ options.pmix }}
+        - {value: "--with-pmix={{ options.pmix }}", when: options.pmix != separate}
+        - {value: "--with-pmix={{ deps.openmpi_pmix.prefix }}", when: options.pmix == separate}
         - --with-prrte=internal
         # Despite --with-prrte=internal, configure prefers a PRRTE on the host unless it cannot find this header.
         - ac_cv_header_prte_h=no
         # Open MPI and PMIx must share one hwloc and one libevent.
         - {value: --with-hwloc=internal, when: options.pmix == internal}
         - {value: --with-libevent=internal, when: options.pmix == internal}
-        - {value: --with-hwloc=external, when: options.pmix != internal}
-        - {value: --with-libevent=external, when: options.pmix != internal}
+        - {value: "--with-hwloc={{ deps.openmpi_pmix.prefix }}", when: options.pmix == separate}
+        - {value: "--with-libevent={{ deps.openmpi_pmix.prefix }}", when: options.pmix == separate}
+        - {value: --with-hwloc=external, when: *host_pmix}
+        - {value: --with-libevent=external, when: *host_pmix}
         - --without-cuda
         - --enable-mca-no-build=btl-uct
         - --disable-sphinx
@@ -108,6 +127,10 @@ build:
   - name: turn UCC on
     when: deps.ucc
     run: printf '%s\n' 'coll_ucc_enable = 1' 'coll_ucc_priority = 100' >>"$PREFIX/etc/openmpi-mca-params.conf"
+tuning:
+  - {value: dash, when: version == 5.0.7}
+  - compile_ahead
+  - parallel_install
 checks:
   # Match the whole line, because `rocm` appears elsewhere in the output even if the plug-in cannot load.
   - name: the ROCm accelerator and UCX load
@@ -131,8 +154,15 @@ checks:
     when: options.slurm
     run: prte_info
     expect: ["MCA ras: slurm", "MCA plm: slurm"]
+  - name: it uses the libraries of openmpi-pmix
+    when: options.pmix == separate
+    run: env -u LD_LIBRARY_PATH ldd "$PREFIX/lib/libmpi.so"
+    expect:
+      - "=> {{ deps.openmpi_pmix.prefix }}/lib/libpmix.so"
+      - "=> {{ deps.openmpi_pmix.prefix }}/lib/libhwloc.so"
+      - "=> {{ deps.openmpi_pmix.prefix }}/lib/libevent_core"
   - name: it uses the external PMIx
-    when: options.pmix != internal
+    when: *host_pmix
     run: |
       wanted={{ options.pmix | shell }}
       found=$(env -u LD_LIBRARY_PATH ldd "$PREFIX/lib/libmpi.so" | awk '/libpmix/ { print $3 }' | xargs realpath -e)

@@ -77,6 +77,10 @@ build:
         - {value: --disable-openmp, when: version < 1.19 and gcc >= 15}
         - --disable-static
         - --disable-dependency-tracking
+tuning:
+  - {value: dash, when: version == 1.13.1}
+  - compile_ahead
+  - parallel_install
 checks:
   - name: ucx_info runs
     run: ucx_info -v
