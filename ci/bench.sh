@@ -2,7 +2,7 @@
 # Times stackup and comparable tools with no network, and prints medians, ratios and peak memory.
 # It does not fail on a slow result. It needs Debian 12 and micromamba. docs/performance.md has the method.
 #
-# usage: ci/bench.sh [peers|scale|schedule|unpack|quickstart|mpi]…    (by default the first four)
+# usage: ci/bench.sh [peers|scale|schedule|unpack|mpi|ccache]…    (by default the first four)
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source ci/common.sh
@@ -34,13 +34,12 @@ if [[ " $* " == *' unpack '* && ! -e $cache/served/apt/dists/jammy/InRelease ]];
   rm -r "$work"/{packages,fetched,raw}
 fi
 
-for stack in quickstart mpi; do
-  [[ " $* " == *" $stack "* ]] || continue
-  request=(--rocm distro --gfx gfx90a --stack "$stack" --prefix "$work/none")
+if [[ " $* " =~ \ (mpi|ccache)\  ]]; then
+  request=(--rocm distro --gfx gfx90a --stack mpi --prefix "$work/none")
   read -ra missing < <("$stackup" plan "${request[@]}" | sed -n 's/^Missing OS packages://p') || true
-  need_packages "${missing[@]}"
+  need_packages ccache "${missing[@]}"
   "$stackup" mirror create "$cache/mirror" "${request[@]}"
-done
+fi
 
 # shellcheck disable=SC2016 # The inner shell expands it.
 unshare -Urn bash -ec 'ip link set lo up; exec "$@"' - env -i LANG=C.UTF-8 HOME="$work" \

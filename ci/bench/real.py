@@ -1,6 +1,5 @@
-"""Benchmarks on real libraries and real builds."""
+"""Benchmarks that unpack and pack real ROCm libraries."""
 
-import json
 import threading
 import time
 from functools import partial
@@ -69,25 +68,3 @@ def unpack(bench: Bench) -> None:
         Case("tar xzf", "tar -C tree -xzf tree.tgz", f"{clear}; mkdir tree", 3),
     )
     shell(clear)
-
-
-def spec_of(package: dict[str, Any]) -> str:
-    options = (
-        f"{name}={','.join(value) if isinstance(value, list) else str(value).lower()}"
-        for name, value in package["options"].items()
-    )
-    return ",".join([package["name"], *options])
-
-
-def stack(bench: Bench, name: str) -> None:
-    """Compares one install of the stack with one install per package, where no two builds overlap."""
-    flags = f"--rocm distro --gfx gfx90a --offline --mirror {bench.cache}/mirror --prefix site --jobs 2"
-    packages = json.loads(shell(f"{bench.stackup} plan {flags} --stack {name} --json"))["packages"]
-    specs = map(spec_of, packages)
-    in_turn = "; ".join(f"{bench.stackup} install {flags} {spec}" for spec in specs)
-    compare(
-        f"The {name} stack from source",
-        Case("stackup", f"{bench.stackup} install {flags} --stack {name} --timings", "rm -rf site", 1),
-        Case("the same steps in turn", f"sh -ec '{in_turn}'", "rm -rf site", 1),
-    )
-    shell(f"cp stackup-timings.html {bench.cache}/{name}.html")

@@ -3,9 +3,9 @@
 import os
 import sys
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
+import builds
 import graphs
 import real
 from measure import Bench
@@ -15,8 +15,8 @@ GROUPS: dict[str, Callable[[Bench], None]] = {
     "scale": graphs.scale,
     "schedule": graphs.schedule,
     "unpack": real.unpack,
-    "quickstart": partial(real.stack, name="quickstart"),
-    "mpi": partial(real.stack, name="mpi"),
+    "mpi": builds.mpi,
+    "ccache": builds.ccache,
 }
 
 if __name__ == "__main__":
