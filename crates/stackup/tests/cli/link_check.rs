@@ -61,6 +61,27 @@ fn the_build_directory_is_removed_from_rpaths() {
 }
 
 #[test]
+fn an_rpath_names_the_packages_library_directory_only_once_and_only_if_it_exists() {
+    let s = Sandbox::new();
+    let link = program("$LDFLAGS -L. -lnumbers");
+    for (install, expected) in [
+        ("install -Dt $PREFIX/lib *.so", &["lib"][..]),
+        ("install -Dt $PREFIX/lib64 *.so", &["lib64"]),
+        ("install -Dt $PREFIX/lib *.so; ln -s lib $PREFIX/lib64", &["lib"]),
+        ("install -Dt $PREFIX/lib64 *.so; mkdir $PREFIX/lib", &["lib", "lib64"]),
+        ("install -Dt $PREFIX/own *.so; ln -s own $PREFIX/lib", &["lib"]),
+    ] {
+        s.scripted("app", &format!("{LIBRARY} -o libnumbers.so; {install}; {link}"), "");
+        s.ok("install app");
+        let prefix = s.prefix_of("app");
+        let rpath = s.sh(&format!("patchelf --print-rpath {prefix}/bin/app"));
+        let own = rpath.split(':').filter_map(|dir| dir.strip_prefix(&format!("{prefix}/")));
+        assert_eq!(Vec::from_iter(own), expected, "{install}");
+        s.lmod_prints("module load app; app", "42");
+    }
+}
+
+#[test]
 fn a_program_must_find_its_own_library_but_a_plugin_need_not() {
     let s = Sandbox::new();
     let library = format!("mkdir -p $PREFIX/private; {LIBRARY} -o $PREFIX/private/libnumbers.so");

@@ -59,6 +59,8 @@ pub(super) fn audit(
             }
             if let Some(dynamic) = elf::dynamic_section(path)? {
                 dynamic.runpath_to_rpath(path)?;
+                let unused = unused_lib_dirs(prefix, &dynamic.search_path);
+                dynamic.disable_search_dirs(path, |dir| unused.iter().any(|other| other == dir))?;
                 // Whoever creates that directory again could make users load their libraries.
                 dynamic.disable_search_dirs(path, is_in_scratch)?;
                 named_paths = dynamic.search_path.split(':').map(str::to_owned).collect();
@@ -100,6 +102,24 @@ pub(super) fn audit(
         check_targets(&code, &rocm.targets_for(&package.options), gpus, warn)?;
     }
     Ok(manifest)
+}
+
+/// Returns those of the prefix's `lib` and `lib64` that add nothing to `rpath`. A build is linked with
+/// both before it is known which it will fill. The loader probes many paths in each whenever a
+/// program starts, which is slow on a parallel file system.
+fn unused_lib_dirs(prefix: &Path, rpath: &str) -> Vec<PathBuf> {
+    let has = |dir: &Path| rpath.split(':').any(|entry| Path::new(entry) == dir);
+    // Only a file that was linked with stackup's flags has the padding. The link check would take a
+    // disabled entry in any other file for it.
+    if !rpath.split(':').any(|entry| entry.starts_with("/dev/null/")) {
+        return Vec::new();
+    }
+    let is_unused = |(name, other): &(&str, &str)| match fs::read_link(prefix.join(name)) {
+        Ok(target) => target == Path::new(other) && has(&prefix.join(other)),
+        Err(_) => !prefix.join(name).exists(),
+    };
+    let unused = [("lib", "lib64"), ("lib64", "lib")].into_iter().filter(is_unused);
+    unused.map(|(name, _)| prefix.join(name)).collect()
 }
 
 /// Fails if a build has no files, unless its recipe only gathers packages or sets variables.
