@@ -52,4 +52,5 @@ expect '1 1' 'init own; module load rocm/6.4.1; for verb in help whatis; do modu
 # The upstream site's modules.
 expect 'shared 1 rocm solver 1 rocm tool 1.0p1' 'init own; use shared solver tool; shared; solver; tool'
 expect 'same' 'init own; before=$MODULEPATH; module load rocm/6.4.1; module unload rocm; [[ $MODULEPATH == "$before" ]] && echo same'
+[[ -z ${LMOD_CMD:-} ]] || expect 1 'init own; module spider shared/1 2>&1 | grep -c rocm/6.4.1'
 exit $status

@@ -26,13 +26,13 @@ pub(crate) fn standalone_init_script(store: &Store, shell: Shell) -> Result<Stri
     script(store, shell, false)
 }
 
-/// Returns the command that adds the spider cache in `dir` to `LMOD_RC`.
-fn export_lmod_rc(shell: Shell, dir: &Path) -> String {
-    let settings_file = spider_settings_file(dir);
+/// Returns the command that adds the spider caches in `dirs` to `LMOD_RC`.
+fn export_lmod_rc(shell: Shell, dirs: &[&Path]) -> String {
+    let settings_files = Vec::from_iter(dirs.iter().copied().map(spider_settings_file));
     let current = std::env::var_os("LMOD_RC").unwrap_or_default();
     let files = std::env::split_paths(&current)
-        .filter(|file| file.is_absolute() && *file != settings_file)
-        .chain([settings_file.clone()]);
+        .filter(|file| file.is_absolute() && !settings_files.contains(file))
+        .chain(settings_files.iter().cloned());
     let value = stackup_core::join(files.map(|file| file.display().to_string()), ":");
     shell.export("LMOD_RC", &value) + "\n"
 }
@@ -58,7 +58,9 @@ fn script(store: &Store, shell: Shell, inherits_env: bool) -> Result<String> {
         };
         lmod_for(&stores.clone().find(has_own).unwrap_or(store).generation)
     };
-    let cache_setup = sticky.spider_cache.as_deref().map(|dir| export_lmod_rc(shell, dir));
+    let caches =
+        Vec::from_iter(stores.filter_map(|store| store.generation.customs.spider_cache.as_deref()));
+    let cache_setup = (!caches.is_empty()).then(|| export_lmod_rc(shell, &caches));
     let values = json!({
         "dirs": groups.concat(),
         // Each `module use` prepends. Versions of Lmod differ in how they order its arguments.

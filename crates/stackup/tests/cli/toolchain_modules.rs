@@ -124,3 +124,15 @@ fn spider_and_its_cache_know_each_toolchain() {
         s.lmod_prints("module load rocm io toolchain/two; io", TWO);
     }
 }
+
+#[test]
+fn the_spider_cache_covers_every_directory_of_every_toolchain() {
+    let s = site("spider_cache: @/spider");
+    // Lmod can find these files only by reading the directories.
+    s.sh("for file in $(find site -path '*/modulefiles/*/*.lua'); do touch ${file%/*}/uncached.lua; done");
+    for loaded in ["rocm/6.4.1", "toolchain/two", "rocm/7.0.2 toolchain/two"] {
+        let avail = |flag| s.lmod(&format!("module load {loaded}; module --redirect {flag} avail"));
+        avail("").says(&["zip/2.0"]).never_says("uncached");
+        avail("--ignore_cache").says(&["uncached"]);
+    }
+}
