@@ -2,7 +2,7 @@
 # Times stackup and comparable tools with no network, and prints medians, ratios and peak memory.
 # It does not fail on a slow result. It needs Debian 12 and micromamba. docs/performance.md has the method.
 #
-# usage: ci/bench.sh [peers|scale|schedule|unpack|mpi|ccache]…    (by default the first four)
+# usage: ci/bench.sh [peers|scale|schedule|unpack|prompt|mpi|ccache]…    (by default the first four)
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source ci/common.sh
@@ -34,7 +34,12 @@ if [[ " $* " == *' unpack '* && ! -e $cache/served/apt/dists/jammy/InRelease ]];
   rm -r "$work"/{packages,fetched,raw}
 fi
 
-if [[ " $* " =~ \ (mpi|ccache)\  ]]; then
+if [[ " $* " == *' prompt '* ]]; then
+  need_packages g++ gfortran python3-dev strace
+  "$stackup" mirror create "$cache/mirror" numpy --prefix "$work/none"
+fi
+
+if [[ " $* " == *' mpi '* || " $* " == *' ccache '* ]]; then
   request=(--rocm distro --gfx gfx90a --stack mpi --prefix "$work/none")
   read -ra missing < <("$stackup" plan "${request[@]}" | sed -n 's/^Missing OS packages://p') || true
   need_packages ccache "${missing[@]}"

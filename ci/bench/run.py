@@ -7,6 +7,7 @@ from pathlib import Path
 
 import builds
 import graphs
+import prompt
 import real
 from measure import Bench
 
@@ -15,6 +16,7 @@ GROUPS: dict[str, Callable[[Bench], None]] = {
     "scale": graphs.scale,
     "schedule": graphs.schedule,
     "unpack": real.unpack,
+    "prompt": prompt.prompt,
     "mpi": builds.mpi,
     "ccache": builds.ccache,
 }
