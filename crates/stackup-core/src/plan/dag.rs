@@ -111,7 +111,7 @@ impl<'a> Plan<'a> {
         for index in self.graph.node_indices().rev() {
             let dependents = self.graph.neighbors_directed(index, petgraph::Direction::Incoming);
             let above = dependents.map(|dependent| lengths[dependent.index()]).max().unwrap_or(0);
-            let own = self.graph[index].recipe.cpu_seconds.unwrap_or(60);
+            let own = self.graph[index].recipe.expected_cpu_seconds();
             lengths[index.index()] = above + if to_build(index) { u64::from(own) } else { 0 };
         }
         lengths

@@ -1,12 +1,12 @@
 //! Runs a plan. One thread owns the graph; downloads and builds send it messages.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, Scope};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use stackup_core::plan::NodeIndex;
 use stackup_sys::{Result, process};
@@ -51,7 +51,8 @@ struct Scheduler<'a, 'o> {
     fetching: BTreeSet<NodeIndex>,
     /// The packages that wait only for tokens, longest dependency chain first.
     ready: BTreeSet<(Reverse<u64>, NodeIndex)>,
-    running: usize,
+    /// When each running build started.
+    running: HashMap<NodeIndex, Instant>,
     /// The tokens that the running builds keep until they end.
     held_tokens: usize,
     /// The tokens reserved for the next build.
@@ -103,7 +104,7 @@ pub(super) fn run_builds(
         sources: graph.node_indices().map(|index| (!has_sources(&index)).then(Vec::new)).collect(),
         fetching: BTreeSet::new(),
         ready: BTreeSet::new(),
-        running: 0,
+        running: HashMap::new(),
         held_tokens: 0,
         reserved_tokens: 0,
         outcomes: vec![None; count],
@@ -132,15 +133,18 @@ impl<'a> Scheduler<'a, '_> {
             receiver.try_iter().for_each(|message| self.receive(message));
             (self.observe)(Event::Tick);
             let stopping = process::interruption().is_some();
-            if self.running == 0 && (self.remaining == 0 || stopping) {
+            if self.running.is_empty() && (self.remaining == 0 || stopping) {
                 return;
             }
-            budget
-                .contenders
-                .store(self.running + self.ready.len() + self.fetching.len(), Ordering::Relaxed);
+            budget.contenders.store(
+                self.running.len() + self.ready.len() + self.fetching.len(),
+                Ordering::Relaxed,
+            );
             let next = self.ready.first().map(|&(_, index)| index);
             let can_start = |&index: &NodeIndex| {
-                !stopping && self.held_tokens + self.weight(index) <= budget.size()
+                !stopping
+                    && self.held_tokens + self.weight(index) <= budget.size()
+                    && !self.would_delay_longer_chains(index)
             };
             let Some(next) = next.filter(can_start) else {
                 // No build can start yet, so let the running builds use the reserved tokens.
@@ -157,12 +161,35 @@ impl<'a> Scheduler<'a, '_> {
                 self.start(scope, next, weight);
                 continue;
             }
-            if self.running == 0 {
+            if self.running.is_empty() {
                 let _guard = self.shared.release_lock.lock();
                 budget.tokens.refill(budget.size() - self.reserved_tokens);
             }
             self.reserved_tokens += budget.tokens.take_within(weight - self.reserved_tokens, TICK);
         }
+    }
+
+    /// Whether a short build is about to unblock enough longer chains to fill the whole budget. A
+    /// build keeps its first job until it ends, so `index` would hold up one of them. It waits
+    /// instead, and later uses a core that a serial step leaves idle.
+    fn would_delay_longer_chains(&self, index: NodeIndex) -> bool {
+        let estimate = |index| {
+            Duration::from_secs(
+                self.shared.plan.package(index).recipe.expected_cpu_seconds().into(),
+            )
+        };
+        // An estimate can be far too low, as for a slow download, so it also limits the wait.
+        let ends_soon = |&(&other, started): &(&NodeIndex, &Instant)| {
+            2 * estimate(other) < estimate(index) && started.elapsed() < estimate(other)
+        };
+        let is_next_and_longer = |next: &&NodeIndex| {
+            self.pending_deps[next.index()] == 1
+                && self.chain_lengths[next.index()] > self.chain_lengths[index.index()]
+        };
+        let ending = self.running.iter().filter(ends_soon);
+        let next = ending.flat_map(|(other, _)| &self.dependents[other.index()]);
+        let needed: usize = next.filter(is_next_and_longer).map(|&next| self.weight(next)).sum();
+        needed >= self.shared.budget.size()
     }
 
     fn weight(&self, index: NodeIndex) -> usize {
@@ -205,7 +232,7 @@ impl<'a> Scheduler<'a, '_> {
         });
         match spawned {
             Ok(_) => {
-                self.running += 1;
+                self.running.insert(index, Instant::now());
                 self.held_tokens += weight;
             }
             Err(error) => {
@@ -229,7 +256,7 @@ impl<'a> Scheduler<'a, '_> {
                 self.end(index, Outcome::Failed(Failure::without_log(Phase::Fetch, error)));
             }
             Message::Ended(outcome) => {
-                self.running -= 1;
+                self.running.remove(&index);
                 self.held_tokens -= self.weight(index);
                 self.end(index, outcome);
             }

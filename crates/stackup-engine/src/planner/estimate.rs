@@ -50,8 +50,7 @@ pub fn estimate(plan: &InstallPlan<'_>) -> Result<Estimate> {
             estimate.uncounted.insert(package.recipe.name.to_string());
         }
 
-        let compiling =
-            if is_compiled(index) { package.recipe.cpu_seconds.unwrap_or(60) } else { 1 };
+        let compiling = if is_compiled(index) { package.recipe.expected_cpu_seconds() } else { 1 };
         let unpacking = unpacked.unwrap_or(0) / UNPACKED_PER_CPU_SECOND;
         let jobs_in_memory =
             package.recipe.memory_per_job.map(|per_job| limits.memory / per_job.0.max(1));

@@ -58,6 +58,26 @@ fn the_longest_chain_starts_first() {
 }
 
 #[test]
+fn a_short_chain_leaves_its_slot_to_longer_ones_that_are_about_to_start() {
+    let s = with_job_counter(2);
+    let counted = |name, rest: &str| {
+        s.scripted(name, "@/job {{ name }}; touch $PREFIX/done", rest);
+    };
+    s.scripted("gate", "sleep 0.3; touch $PREFIX/done", "cpu_seconds: 600");
+    counted("left", "depends: gate\ncpu_seconds: 5000");
+    counted("right", "depends: gate\ncpu_seconds: 5000");
+    counted("spare", "cpu_seconds: 2000");
+    s.ok("install left right spare --jobs 2");
+    assert_eq!(s.read("events").lines().rfind(|event| event.starts_with('+')), Some("+spare"));
+
+    // This gate outlasts its estimate, because it waits for `spare`.
+    let wait = "timeout 120 sh -c 'until [ -e @/spared ]; do sleep 0.01; done'; touch $PREFIX/done";
+    s.scripted("gate", wait, "cpu_seconds: 1");
+    s.scripted("spare", "touch @/spared $PREFIX/done", "cpu_seconds: 2000");
+    s.ok("install left right spare --jobs 2");
+}
+
+#[test]
 fn all_makes_share_one_jobserver_and_inherited_flags_are_dropped() {
     let mut s = with_job_counter(4);
     s.set("MAKEFLAGS", "-j64 --jobserver-auth=fifo:/nowhere");

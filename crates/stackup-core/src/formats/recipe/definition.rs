@@ -179,6 +179,11 @@ impl Recipe {
         }
     }
 
+    /// The value of `cpu_seconds`, or its default.
+    pub fn expected_cpu_seconds(&self) -> u32 {
+        self.cpu_seconds.unwrap_or(60)
+    }
+
     pub fn category(&self) -> &str {
         self.category.as_deref().unwrap_or("misc")
     }

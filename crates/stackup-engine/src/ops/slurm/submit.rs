@@ -166,7 +166,7 @@ impl Submitter<'_> {
         for (index, package) in plan.to_build() {
             let cpu_seconds = match plan.method(index) {
                 Method::Restore(_) => 60,
-                _ => package.recipe.cpu_seconds.unwrap_or(60).into(),
+                _ => package.recipe.expected_cpu_seconds().into(),
             };
             let memory =
                 package.recipe.memory_per_job.map_or(DEFAULT_MEMORY_PER_JOB, |bytes| bytes.0);
