@@ -74,7 +74,8 @@ sizes:
     numpy: {download: 18M, installed: 66M}  # its wheel
     opari2: {download: 1.3M, installed: 540K}  # Debian's source and packages
     openblas: {download: 23M, installed: 110M}  # Gentoo's manifest of 0.3.21; Debian's packages
-    openmpi: {download: 24M, installed: 110M}  # Debian's source; a measured build
+    openmpi: {download: 24M, installed: 83M}  # Debian's source; a measured build
+    openmpi-pmix: {download: 24M, installed: 26M}  # Debian's source; a measured build
     otf2: {download: 1.3M, installed: 6.3M}  # Debian's repacked source and packages of 3.0.3
     papi: {download: 4.1M, installed: 21M}  # Debian's source; a measured build
     petsc: {download: 38M, installed: 37M}  # Debian's source and packages of 3.22, without GPU code
