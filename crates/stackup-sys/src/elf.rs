@@ -3,14 +3,16 @@
 //! Edits overwrite bytes in place and move nothing, so they are safe for files that contain GPU
 //! code.
 
+use std::ffi::OsString;
 use std::ops::Range;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
 use fs_err as fs;
 use fs_err::os::unix::fs::FileExt;
 use object::elf::{
     DT_NEEDED, DT_RPATH, DT_RUNPATH, DT_STRTAB, Dyn64, EM_AARCH64, EM_AMDGPU, EM_PPC64, EM_X86_64,
-    FileHeader64, PT_LOAD,
+    FileHeader64, PN_XNUM, PT_LOAD,
 };
 use object::read::elf::{Dyn, FileHeader, ProgramHeader, SectionHeader};
 use object::{LittleEndian, ReadCache, ReadRef};
@@ -21,10 +23,15 @@ use crate::{Result, files};
 #[doc(hidden)]
 pub use crate::compat::{Linking, linking};
 
+/// The largest dynamic section that is read. A damaged header could otherwise claim a whole file.
+const MAX_TABLE_SIZE: u64 = 1 << 18;
+
 pub struct DynamicSection {
     pub needed: Vec<String>,
     /// The RPATH or RUNPATH, empty if there is none.
     pub search_path: String,
+    /// The same, even if it is not UTF-8.
+    search_path_bytes: Vec<u8>,
     is_native: bool,
     search_path_offset: u64,
     /// The file offset of the search path's tag, if it is a RUNPATH.
@@ -36,14 +43,20 @@ pub fn dynamic_section(path: &Path) -> Result<Option<DynamicSection>> {
     Ok(read(&ReadCache::new(fs::File::open(path)?)))
 }
 
+/// Like [`dynamic_section`], for a file that is open.
+pub fn dynamic_section_of(file: &std::fs::File) -> Option<DynamicSection> {
+    read(&ReadCache::new(file))
+}
+
 fn read<'data>(data: impl ReadRef<'data>) -> Option<DynamicSection> {
     let header = FileHeader64::<LittleEndian>::parse(data).ok()?;
     let endian = header.endian().ok()?;
-    if header.e_machine(endian) == EM_AMDGPU {
+    if header.e_machine(endian) == EM_AMDGPU || header.e_phnum(endian) == PN_XNUM {
         return None;
     }
     let segments = header.program_headers(endian, data).ok()?;
-    let (table_offset, entries) = segments.iter().find_map(|segment| {
+    let mut small = segments.iter().filter(|segment| segment.p_filesz(endian) <= MAX_TABLE_SIZE);
+    let (table_offset, entries) = small.find_map(|segment| {
         Some((segment.p_offset(endian), segment.dynamic(endian, data).ok()??))
     })?;
     let find = |tag| entries.iter().position(|entry| entry.d_tag(endian) == tag);
@@ -61,12 +74,12 @@ fn read<'data>(data: impl ReadRef<'data>) -> Option<DynamicSection> {
         let max_length = if entry.d_tag(endian) == DT_NEEDED { 1 << 12 } else { 1 << 16 };
         let text =
             data.read_bytes_at(start, data.len().ok()?.checked_sub(start)?.min(max_length)).ok()?;
-        Some((start, String::from_utf8(text.split(|&byte| byte == 0).next()?.to_vec()).ok()?))
+        Some((start, text.split(|&byte| byte == 0).next()?.to_vec()))
     };
 
     let native = [("x86_64", EM_X86_64), ("aarch64", EM_AARCH64), ("powerpc64", EM_PPC64)];
     let runpath = find(DT_RUNPATH);
-    let (search_path_offset, search_path) = runpath
+    let (search_path_offset, search_path_bytes) = runpath
         .or_else(|| find(DT_RPATH))
         .and_then(|index| string(&entries[index]))
         .unwrap_or_default();
@@ -75,9 +88,10 @@ fn read<'data>(data: impl ReadRef<'data>) -> Option<DynamicSection> {
             .iter()
             .filter(|entry| entry.d_tag(endian) == DT_NEEDED)
             .filter_map(string)
-            .map(|(_, name)| name)
+            .filter_map(|(_, name)| String::from_utf8(name).ok())
             .collect(),
-        search_path,
+        search_path: String::from_utf8(search_path_bytes.clone()).unwrap_or_default(),
+        search_path_bytes,
         is_native: native.contains(&(std::env::consts::ARCH, header.e_machine(endian))),
         search_path_offset,
         runpath_tag_offset: runpath
@@ -102,6 +116,20 @@ pub fn sections(path: &Path) -> Result<Vec<(String, Range<u64>)>> {
     Ok(read().unwrap_or_default())
 }
 
+/// Replaces `$ORIGIN` in a directory of a search path, or in the name of a needed library.
+pub fn expand_origin(mut text: &[u8], origin: &Path) -> PathBuf {
+    let mut expanded = Vec::new();
+    while let Some((&first, rest)) = text.split_first() {
+        let after = text.strip_prefix(b"$ORIGIN").or_else(|| text.strip_prefix(b"${ORIGIN}"));
+        match after {
+            Some(_) => expanded.extend(origin.as_os_str().as_bytes()),
+            None => expanded.push(first),
+        }
+        text = after.unwrap_or(rest);
+    }
+    OsString::from_vec(expanded).into()
+}
+
 fn overwrite(path: &Path, at: u64, bytes: &[u8]) -> Result<()> {
     files::while_writable(path, || {
         fs::OpenOptions::new().write(true).open(path)?.write_all_at(bytes, at)
@@ -116,9 +144,13 @@ impl DynamicSection {
 
     /// The directories of the search path, for a file in the directory `origin`.
     pub fn search_dirs(&self, origin: &Path) -> Vec<PathBuf> {
-        let origin = origin.to_string_lossy();
-        let expand = |dir: &str| dir.replace("${ORIGIN}", &origin).replace("$ORIGIN", &origin);
-        self.search_path.split(':').map(|dir| expand(dir).into()).collect()
+        let dirs = self.search_path_bytes.split(|&byte| byte == b':');
+        dirs.map(|dir| expand_origin(dir, origin)).collect()
+    }
+
+    /// Whether the search path is a RUNPATH, which does not apply to the needs of its libraries.
+    pub fn has_runpath(&self) -> bool {
+        self.runpath_tag_offset.is_some()
     }
 
     pub(crate) fn search_path_range(&self) -> Range<u64> {

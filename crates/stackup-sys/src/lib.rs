@@ -25,6 +25,7 @@ pub mod sync;
 pub mod tail;
 pub mod terminal;
 pub mod usage;
+pub mod walk;
 pub mod xz;
 
 #[allow(deprecated)]

@@ -39,7 +39,12 @@ pub fn is_root() -> bool {
 }
 
 pub fn user_name() -> String {
-    User::from_uid(geteuid()).ok().flatten().map_or_else(|| geteuid().to_string(), |user| user.name)
+    name_of_user(geteuid().as_raw())
+}
+
+/// The user's name, or the number if it has none.
+pub fn name_of_user(uid: u32) -> String {
+    User::from_uid(uid.into()).ok().flatten().map_or_else(|| uid.to_string(), |user| user.name)
 }
 
 pub fn is_in_group(names: &[&str]) -> bool {

@@ -40,3 +40,16 @@ impl Drop for EchoGuard {
         }
     }
 }
+
+/// Returns `text` with escapes for control characters and for bytes that are not UTF-8, so that a
+/// name which someone else chose cannot control a terminal or forge a line.
+pub fn printable(text: impl AsRef<std::ffi::OsStr>) -> String {
+    let mut safe = String::new();
+    for chunk in text.as_ref().as_encoded_bytes().utf8_chunks() {
+        for c in chunk.valid().chars() {
+            if c.is_control() { safe.extend(c.escape_default()) } else { safe.push(c) }
+        }
+        safe.extend(chunk.invalid().iter().map(|byte| format!("\\x{byte:02x}")));
+    }
+    safe
+}

@@ -53,11 +53,20 @@ fn code_object_target(header: &[u8]) -> Option<String> {
 /// The targets of the code objects in a part of a file. Searching for them works with every version
 /// of the container that Clang puts around an OpenMP offload image.
 fn embedded_targets(file: &mut fs::File, range: Range<u64>) -> Result<BTreeSet<String>> {
-    let mut bytes = Vec::new();
-    file.seek(SeekFrom::Start(range.start))?;
-    file.take(range.end.saturating_sub(range.start)).read_to_end(&mut bytes)?;
-    let headers = memmem::find_iter(&bytes, ELF).map(|start| &bytes[start..]);
-    Ok(headers.filter(|header| is_code_object(header)).filter_map(code_object_target).collect())
+    const CHUNK_SIZE: u64 = 1 << 20;
+    const HEADER_SIZE: u64 = 64;
+    let (mut bytes, mut found) = (Vec::new(), BTreeSet::new());
+    let end = range.end.min(file.metadata()?.len());
+    // The chunks overlap, so that each header is complete in one of them.
+    for at in (range.start..end).step_by(CHUNK_SIZE as usize) {
+        bytes.clear();
+        file.seek(SeekFrom::Start(at))?;
+        file.take((end - at).min(CHUNK_SIZE + HEADER_SIZE)).read_to_end(&mut bytes)?;
+        let headers = memmem::find_iter(&bytes, ELF).map(|start| &bytes[start..]);
+        found
+            .extend(headers.filter(|header| is_code_object(header)).filter_map(code_object_target));
+    }
+    Ok(found)
 }
 
 pub(super) fn bundles_anywhere(path: &Path) -> Result<BTreeSet<String>> {
