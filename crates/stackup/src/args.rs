@@ -326,10 +326,8 @@ pub enum MaintenanceCommand {
     History,
     /// Delete the builds that no kept generation uses
     Gc {
-        /// How many of the latest generations to keep
-        #[arg(long, value_name = "N", default_value_t = 2)]
-        #[arg(value_parser = clap::value_parser!(u32).range(1..))]
-        keep: u32,
+        #[command(flatten)]
+        keep: KeepArgs,
         /// Also empty the download cache
         #[arg(long)]
         downloads: bool,
@@ -337,6 +335,9 @@ pub enum MaintenanceCommand {
         #[arg(long)]
         dry_run: bool,
     },
+    /// List the programs, libraries and Python environments that use the site, and those that a
+    /// change would break
+    Impact(ImpactArgs),
     /// Find changed, missing and added files [default: in every package]
     Verify {
         #[arg(value_name = "SPEC")]
@@ -347,6 +348,37 @@ pub enum MaintenanceCommand {
     },
     /// Run installed packages' checks again, through Lmod [default: every package's]
     Test(TestArgs),
+}
+
+/// What `gc` keeps.
+#[derive(clap::Args)]
+pub struct KeepArgs {
+    /// How many of the latest generations to keep
+    #[arg(long, value_name = "N", default_value_t = 2)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    pub keep: u32,
+    /// Keep the builds that the files under PATH need; can be repeated
+    #[arg(long, value_name = "PATH")]
+    pub protect: Vec<std::path::PathBuf>,
+    /// Go on even if some of the files of --protect cannot be read
+    #[arg(long, requires = "protect")]
+    pub skip_unreadable: bool,
+}
+
+#[derive(clap::Args)]
+#[command(mut_group("KeepArgs", |group| group.requires("gc")))]
+pub struct ImpactArgs {
+    /// The directories or files to read
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<std::path::PathBuf>,
+    /// Ask what uninstalling this package and its dependents would break; can be repeated
+    #[arg(long, value_name = "SPEC")]
+    pub uninstall: Vec<String>,
+    /// Ask what `gc` would break, with the options below
+    #[arg(long)]
+    pub gc: bool,
+    #[command(flatten)]
+    pub keep: KeepArgs,
 }
 
 #[derive(clap::Args)]

@@ -43,6 +43,10 @@ stackup rollback 7 --json
 stackup history --json
 stackup gc --dry-run --json
 stackup gc --keep 1 --keep-days 7 --downloads
+stackup gc --protect /home --protect /projects
+stackup impact /home /projects --uninstall hdf5
+stackup impact /home --gc --keep 1 --keep-days 7 --json
+stackup impact /home --rocm 7.2 --gfx MI300A
 stackup verify --json
 stackup verify openmpi --rocm 6.4.1 --repair --cache /srv/cache
 stackup test openmpi --junit results.xml

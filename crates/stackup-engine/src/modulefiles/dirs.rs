@@ -4,10 +4,7 @@ use std::collections::HashSet;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-/// The library directory of Debian's multiarch layout, which Meson and CMake can choose by default.
-pub(crate) fn multiarch_dir() -> String {
-    format!("lib/{}-linux-gnu", std::env::consts::ARCH)
-}
+use crate::probe::os_libraries::multiarch_dir;
 
 /// Whether `path` is a directory that programs search by default. Adding one to a search path
 /// changes the order permanently, and lets the system's libraries override a package's own.

@@ -52,7 +52,7 @@ fn read_content(path: &Path) -> Option<Content> {
 }
 
 /// Resolves the symbolic links in the parent directories of `path`, but not `path` itself.
-fn resolve_parent(path: &Path) -> PathBuf {
+pub(crate) fn resolve_parent(path: &Path) -> PathBuf {
     let dir = path.parent().and_then(|dir| fs::canonicalize(dir).ok());
     dir.zip(path.file_name()).map_or_else(|| path.to_owned(), |(dir, name)| dir.join(name))
 }
@@ -183,6 +183,19 @@ fn package_links(site: &Site, tree: &Tree<'_>) -> BTreeMap<PathBuf, Content> {
         let target = build.prefix.strip_prefix(&dir).unwrap_or(&build.prefix);
         if target != Path::new(build.name.as_str()) {
             links.insert(dir.join(build.name.as_str()), Content::Link(target.to_owned()));
+        }
+    }
+    links
+}
+
+/// Returns the target of each link `rocmplus-VERSION/NAME` that `generation` has.
+pub(crate) fn stable_links(site: &Site, generation: &Generation) -> BTreeMap<PathBuf, PathBuf> {
+    let mut links = BTreeMap::new();
+    for view in views(generation) {
+        for (path, content) in package_links(site, &Tree::new(&view)) {
+            if let Content::Link(target) = content {
+                links.entry(path).or_insert(target);
+            }
         }
     }
     links

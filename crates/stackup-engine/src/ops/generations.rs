@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use stackup_core::names::Name;
 use stackup_core::site::{ActiveBuild, Build, Generation};
 use stackup_core::{Problem, Spec, Version, join};
 
@@ -17,7 +18,7 @@ use crate::site::history::check_can_change;
 use crate::site::integrity::forget_lost_generations;
 use crate::site::store::Store;
 
-fn display_name(build: &Build) -> String {
+pub(crate) fn display_name(build: &Build) -> String {
     build.module().map_or_else(|| build.label(), |module| module.full_name())
 }
 
@@ -159,25 +160,23 @@ fn add_orphans(generation: &Generation, index: &Dependents<'_>, removed: &mut Ha
     }
 }
 
-/// Also removes the dependencies that only these packages needed, except ROCm. No files of a build
-/// are deleted.
-pub fn uninstall(
-    config: &Config,
-    store: &Store,
-    specs: &[Spec],
-    with_dependents: bool,
-    command: &str,
-    waiting: &mut dyn FnMut(String),
-) -> Result<Update> {
-    let change = |generation: &mut Generation| {
+/// The edit that `uninstall` makes to a generation.
+#[derive(Clone, Copy)]
+pub(crate) struct Removal<'a> {
+    pub specs: &'a [Spec],
+    pub rocm: Option<&'a Version>,
+    pub toolchain: Option<&'a Name>,
+    pub with_dependents: bool,
+    /// Repeating the command completes an uninstall that was killed after its commit.
+    pub is_repeated: bool,
+}
+
+impl Removal<'_> {
+    pub fn apply(self, generation: &mut Generation) -> Result<()> {
+        let Self { specs, rocm, toolchain, with_dependents, is_repeated } = self;
         let mut removed = HashSet::new();
-        let rocm = config.named_rocm_version(&store.generation);
-        let rocm = match rocm {
-            Err(_) if generation.command == command => return Ok(()),
-            rocm => rocm?,
-        };
         // With --toolchain, only that one loses the packages.
-        let toolchain = config.settings().toolchain.as_ref().and_then(|name| {
+        let toolchain = toolchain.and_then(|name| {
             generation.toolchains().into_iter().find(|toolchain| toolchain.name == *name)
         });
         let mut part = toolchain.as_ref().map(|toolchain| generation.of_toolchain(&toolchain.name));
@@ -186,8 +185,7 @@ pub fn uninstall(
         let names = NameIndex::new(generation);
         for spec in specs {
             let found = matching_builds(rocm, &names, spec)?;
-            // Repeating the command completes an uninstall that was killed after its commit.
-            if found.is_empty() && generation.command != command {
+            if found.is_empty() && !is_repeated {
                 return Err(not_installed(generation, spec, rocm).into());
             }
             removed.extend(found.iter().map(|active| active.build.id.clone()));
@@ -225,6 +223,28 @@ pub fn uninstall(
             generation.rocm = generation.rocms.last().map(|rocm| rocm.version.clone());
         }
         Ok(())
+    }
+}
+
+/// Also removes the dependencies that only these packages needed, except ROCm. No files of a build
+/// are deleted.
+pub fn uninstall(
+    config: &Config,
+    store: &Store,
+    specs: &[Spec],
+    with_dependents: bool,
+    command: &str,
+    waiting: &mut dyn FnMut(String),
+) -> Result<Update> {
+    let change = |generation: &mut Generation| {
+        let rocm = config.named_rocm_version(&store.generation);
+        let rocm = match rocm {
+            Err(_) if generation.command == command => return Ok(()),
+            rocm => rocm?,
+        };
+        let toolchain = config.settings().toolchain.as_ref();
+        let is_repeated = generation.command == command;
+        Removal { specs, rocm, toolchain, with_dependents, is_repeated }.apply(generation)
     };
     change_site(store, config.settings(), command, &change, waiting)
 }

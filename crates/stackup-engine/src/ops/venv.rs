@@ -20,6 +20,8 @@ use crate::site::store::Store;
 use crate::site::users::register_user;
 
 const CONSTRAINTS: &str = "stackup-constraints.txt";
+/// The module in `site-packages` that names the directories of the site's packages.
+pub(crate) const HOOK_FILE: &str = "_stackup.py";
 
 pub struct Venv {
     /// The modules whose variables its packages need.
@@ -140,7 +142,7 @@ pub fn create_venv(
     let constraints =
         dir.join(CONSTRAINTS).to_string_lossy().replace('%', "%25").replace(' ', "%20");
     let generated = [
-        (format!("{site_packages}/_stackup.py"), hook),
+        (format!("{site_packages}/{HOOK_FILE}"), hook),
         (format!("{site_packages}/stackup.pth"), "import _stackup\n".to_owned()),
         (CONSTRAINTS.to_owned(), join(protected.iter().map(|line| format!("{line}\n")), "")),
     ];

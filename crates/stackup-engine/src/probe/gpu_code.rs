@@ -22,6 +22,20 @@ pub fn compatible_target<'c>(
     })
 }
 
+/// Like [`compatible_target`]. If `device` is named without features, such as xnack, code for either
+/// setting matches it.
+pub fn target_for_named<'c>(
+    code: &'c BTreeSet<String>,
+    device: &Gfx,
+    data: &Data,
+) -> Option<&'c String> {
+    let matches_any_features = |target: &&String| {
+        device.features().next().is_none()
+            && target.parse().is_ok_and(|target| device.covers(&target))
+    };
+    compatible_target(code, device, data).or_else(|| code.iter().find(matches_any_features))
+}
+
 /// Returns the files at or under `path` that contain GPU code, with their targets. Symbolic links
 /// below `path` are not followed.
 pub fn inspect(path: &Path) -> Result<Vec<(PathBuf, BTreeSet<String>)>> {

@@ -77,16 +77,14 @@ impl Owned {
         Some(Self::spared(path, format!("{} is a symbolic link", link.display())))
     }
 
-    /// A finished build. The proof is its receipt, and for each file its checksum in the manifest.
-    ///
-    /// A file also counts if the directory `copy` has an identical one.
-    pub fn build(site: &Site, build: &Build, copy: Option<&Path>) -> Result<Self> {
+    /// Returns the result for a build of which no file may be deleted. It reads none of its files.
+    pub fn untouchable(site: &Site, build: &Build) -> Result<Option<Self>> {
         let prefix = &build.prefix;
         if build.external || !site.owns(&build.id) {
-            return Ok(Self::new(prefix, Extent::Nothing));
+            return Ok(Some(Self::new(prefix, Extent::Nothing)));
         }
         if let Some(result) = Self::unreachable(site, prefix) {
-            return Ok(result);
+            return Ok(Some(result));
         }
         let reason = match build.placement() {
             Placement::Fixed(_) if !prefix.join(MARKER).exists() => {
@@ -96,9 +94,17 @@ impl Owned {
             _ if !prefix.starts_with(&site.root) => Some("it is outside this site".to_owned()),
             _ => None,
         };
-        if let Some(reason) = reason {
-            return Ok(Self::spared(prefix, reason));
+        Ok(reason.map(|reason| Self::spared(prefix, reason)))
+    }
+
+    /// A finished build. The proof is its receipt, and for each file its checksum in the manifest.
+    ///
+    /// A file also counts if the directory `copy` has an identical one.
+    pub fn build(site: &Site, build: &Build, copy: Option<&Path>) -> Result<Self> {
+        if let Some(result) = Self::untouchable(site, build)? {
+            return Ok(result);
         }
+        let prefix = &build.prefix;
         let comparison = compare(prefix, &required_manifest(site, build)?)?;
         let is_copied = |name: &PathBuf| {
             let read = |dir: &Path| FileRecord::read(&dir.join(name)).ok();

@@ -13,9 +13,12 @@ use crate::site::marker::MARKER;
 use crate::site::registry::{Registration, Registry, UserKind};
 use crate::site::root::Site;
 
-/// Returns the ids of those `builds` that a registered user or a process on this machine needs. Each
-/// comes with a description of one such user.
-pub(crate) fn builds_in_use(site: &Site, builds: &[&Build]) -> Result<BTreeMap<String, String>> {
+/// Returns the ids of those `builds` that a registered user needs. Each comes with a description of
+/// one such user.
+pub(crate) fn registered_builds(
+    site: &Site,
+    builds: &[&Build],
+) -> Result<BTreeMap<String, String>> {
     let registry = Registry::for_site(site);
     let ids: BTreeSet<&String> = builds.iter().map(|build| &build.id).collect();
     let mut in_use = BTreeMap::new();
@@ -24,7 +27,12 @@ pub(crate) fn builds_in_use(site: &Site, builds: &[&Build]) -> Result<BTreeMap<S
             in_use.entry(id.clone()).or_insert_with(|| registry.describe(user));
         }
     }
+    Ok(in_use)
+}
 
+/// Like [`registered_builds`], and also returns those that a process on this machine needs.
+pub(crate) fn builds_in_use(site: &Site, builds: &[&Build]) -> Result<BTreeMap<String, String>> {
+    let mut in_use = registered_builds(site, builds)?;
     let mut by_prefix: HashMap<PathBuf, &Build> = HashMap::new();
     for &build in builds.iter().filter(|build| !build.external) {
         // The kernel reports mapped files by their real paths.

@@ -8,7 +8,7 @@ use stackup_core::gfx::Gfx;
 use stackup_core::{Problem, join};
 use stackup_engine::error::Result;
 use stackup_engine::ops::doctor::{Level, diagnose};
-use stackup_engine::probe::{Gpu, Machine, compatible_target, in_units, parse_targets};
+use stackup_engine::probe::{Gpu, Machine, in_units, parse_targets, target_for_named};
 
 use crate::app::App;
 use crate::output;
@@ -79,15 +79,8 @@ pub fn inspect(app: &App, path: &Path, as_json: bool) -> Result<u8> {
         Some(names) => parse_targets(&names, &data)?.into_iter().map(|model| model.gfx).collect(),
         None => Machine::detect(&data).in_use().map(|gpu| gpu.target_id.clone()).collect(),
     };
-    // If a device is named without features, such as xnack, code for either setting matches it.
     let find_target = |targets: &BTreeSet<String>, device: &Gfx| {
-        let matches_any_features = |target: &&String| {
-            device.features().next().is_none()
-                && target.parse().is_ok_and(|target| device.covers(&target))
-        };
-        compatible_target(targets, device, &data)
-            .or(targets.iter().find(matches_any_features))
-            .cloned()
+        target_for_named(targets, device, &data).cloned()
     };
     let files = stackup_engine::probe::inspect(path)?;
     let units = in_units(files.clone());

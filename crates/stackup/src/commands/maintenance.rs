@@ -6,9 +6,9 @@ use stackup_core::site::Generation;
 use stackup_engine::error::Result;
 use stackup_engine::modulefiles::Update;
 use stackup_engine::ops;
-use stackup_engine::ops::{Garbage, GcOptions, diff_generations, rollback, uninstall};
+use stackup_engine::ops::{Garbage, GcOptions, Protection, diff_generations, rollback, uninstall};
 
-use super::{test, verify};
+use super::{impact, test, verify};
 use crate::app::App;
 use crate::args::{MaintenanceCommand, parse_specs};
 use crate::invocation::command_line;
@@ -40,9 +40,11 @@ pub fn run(app: &App, command: MaintenanceCommand, as_json: bool, verbose: bool)
         }
         MaintenanceCommand::History => history(app, as_json)?,
         MaintenanceCommand::Gc { keep, downloads, dry_run } => {
-            let keep = GcOptions { generations: keep as usize, downloads: !downloads };
-            gc(app, keep, dry_run, as_json)?;
+            let options = GcOptions { generations: keep.keep as usize, downloads: !downloads };
+            let protection = Protection::new(keep.protect, keep.skip_unreadable);
+            gc(app, options, &protection, dry_run, as_json)?;
         }
+        MaintenanceCommand::Impact(args) => return impact::run(app, args, as_json),
         MaintenanceCommand::Verify { specs, repair } => {
             return verify::run(app, &parse_specs(&specs)?, repair, as_json, verbose);
         }
@@ -116,8 +118,22 @@ fn history(app: &App, as_json: bool) -> Result<()> {
     output::data(text)
 }
 
-fn gc(app: &App, keep: GcOptions, dry_run: bool, as_json: bool) -> Result<()> {
-    let report = ops::gc(&app.store, app.settings(), keep, dry_run, &mut waiting_for_site)?;
+fn gc(
+    app: &App,
+    keep: GcOptions,
+    protection: &Protection,
+    dry_run: bool,
+    as_json: bool,
+) -> Result<()> {
+    let report = ops::gc_protecting(
+        &app.store,
+        app.settings(),
+        keep,
+        protection,
+        dry_run,
+        &mut waiting_for_site,
+    )?;
+    impact::warn_about_skipped(&report.skipped);
     let found = &report.garbage;
     let total: u64 = found.iter().map(|garbage| garbage.bytes).sum();
     if as_json {
@@ -130,7 +146,7 @@ fn gc(app: &App, keep: GcOptions, dry_run: bool, as_json: bool) -> Result<()> {
             ));
         let garbage = Vec::from_iter(items);
         return output::json(
-            &json!({"garbage": garbage, "kept": kept, "bytes": total, "removed": !dry_run}),
+            &json!({"garbage": garbage, "kept": kept, "bytes": total, "removed": !dry_run, "skipped": report.skipped.count}),
         );
     }
     report.spared.iter().for_each(output::spared);

@@ -5,6 +5,7 @@ mod container;
 mod dispatch;
 mod external;
 mod gpus;
+mod impact;
 mod install;
 mod maintenance;
 mod manual;

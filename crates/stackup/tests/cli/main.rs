@@ -31,6 +31,7 @@ mod externals;
 mod gpus;
 mod host_tools;
 mod ignored_settings;
+mod impact;
 mod inspect;
 mod installing;
 mod interruptions;

@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 
 use fs_err as fs;
 use stackup_core::site::Build;
-use stackup_sys::{Error, Result, elf, machine, process};
+use stackup_sys::{Error, Result, elf, process};
 use walkdir::WalkDir;
 
-use crate::modulefiles::dirs::{is_system_dir, multiarch_dir};
+use crate::modulefiles::dirs::is_system_dir;
+use crate::probe::os_libraries::OsLibraries;
 use crate::site::manifest::{FileRecord, Manifest, path_from_key};
 
 /// Where the libraries of a build may come from.
@@ -84,7 +85,7 @@ struct Resolver<'a, 'c> {
     check: &'c LinkCheck<'a>,
     candidates: Vec<Candidate<'a>>,
     real_scratch: PathBuf,
-    loader_cache: OnceCell<Vec<String>>,
+    os: OsLibraries,
 }
 
 fn is_command(file: &str) -> bool {
@@ -111,19 +112,8 @@ impl<'a, 'c> Resolver<'a, 'c> {
             check,
             candidates: candidates.collect(),
             real_scratch: real(check.scratch),
-            loader_cache: OnceCell::new(),
+            os: OsLibraries::default(),
         }
-    }
-
-    fn os_has(&self, name: &str) -> bool {
-        let dirs = [&multiarch_dir(), "lib64", "lib"];
-        let in_dir = |dir: &&str| {
-            ["/", "/usr"].iter().any(|root| Path::new(root).join(dir).join(name).exists())
-        };
-        let cache = || machine::shared_libraries().unwrap_or_default();
-        !name.contains('/')
-            && (dirs.iter().any(in_dir)
-                || self.loader_cache.get_or_init(cache).iter().any(|known| known == name))
     }
 
     /// `is_command` is true for a program that users start. Any other file can be loaded by a
@@ -137,7 +127,7 @@ impl<'a, 'c> Resolver<'a, 'c> {
             .filter_map(|dir| Some((fs::canonicalize(dir.join(name)).ok()?, real(dir))))
             .find(|(file, _)| !file.starts_with(&self.real_scratch));
         let Some((file, dir)) = found else {
-            if self.os_has(name) {
+            if self.os.has(name) {
                 return Provider::Available;
             }
             let owner = self.candidates.iter().find(|owner| !is_command && owner.has_library(name));
@@ -152,7 +142,7 @@ impl<'a, 'c> Resolver<'a, 'c> {
         let mut trusted = os_dirs.into_iter().chain(self.check.declared.iter().map(|dir| &**dir));
         match owner {
             Some(owner) => owner.provider(),
-            None if trusted.any(|root| file.starts_with(real(root))) || self.os_has(name) => {
+            None if trusted.any(|root| file.starts_with(real(root))) || self.os.has(name) => {
                 Provider::Available
             }
             None => Provider::Undeclared(file),

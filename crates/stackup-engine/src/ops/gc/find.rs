@@ -11,6 +11,7 @@ use walkdir::WalkDir;
 
 use crate::ops::gc::keep::Selection;
 use crate::ops::slurm::submission::Submission;
+use crate::ops::user_files::skipped::Skipped;
 use crate::site::claims::Claim;
 use crate::site::ownership::{Owned, Spared};
 use crate::site::published::published;
@@ -32,6 +33,8 @@ pub struct Garbage {
 pub struct GcReport {
     pub garbage: Vec<Garbage>,
     pub spared: Vec<Spared>,
+    /// What `--protect` could not read.
+    pub skipped: Skipped,
     /// The claims that are not needed once the garbage is deleted.
     pub(super) claims: Vec<Claim>,
 }

@@ -3,18 +3,31 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use stackup_core::BuildId;
-use stackup_core::site::Build;
+use stackup_core::site::{Build, Generation};
 use stackup_sys::Result;
 
 use crate::clock::now;
 use crate::site::json::read_json;
 use crate::site::ownership::Spared;
 use crate::site::root::{DELETED_RECEIPT, Site};
-use crate::site::users::builds_in_use;
+use crate::site::users::{builds_in_use, registered_builds};
 
 const SECONDS_PER_DAY: u64 = 86_400;
 
-pub(super) struct Selection {
+/// What `gc` must keep.
+#[derive(Clone, Copy)]
+pub(crate) struct Retention<'a> {
+    /// How many of the latest generations.
+    pub generations: usize,
+    /// The generations that were current in this many days.
+    pub days: u32,
+    /// The builds that `--protect` found, by id, each with the reason.
+    pub protected: &'a BTreeMap<String, String>,
+    /// Whether the processes that are running now keep their builds.
+    pub with_processes: bool,
+}
+
+pub(crate) struct Selection {
     pub old_generations: Vec<u64>,
     pub kept_generations: BTreeSet<u64>,
     /// By id. This includes builds of the upstream site.
@@ -55,13 +68,19 @@ fn keep_with_dependencies(
     Ok(())
 }
 
-pub(super) fn select(site: &Site, generations: usize, days: u32) -> Result<Selection> {
+/// With `next`, returns what would be selected once that generation has been committed.
+pub(crate) fn select(
+    site: &Site,
+    keep: Retention<'_>,
+    next: Option<&Generation>,
+) -> Result<Selection> {
     let (numbers, mut all) = (site.generation_numbers()?, Vec::new());
     for &number in &numbers {
         all.push(site.generation_numbered(number)?.unwrap_or_default());
     }
+    all.extend(next.map(|next| Generation { created_at: now(), ..next.clone() }));
     let created = Vec::from_iter(all.iter().map(|generation| generation.created_at));
-    let expired = count_expired(&created, generations, days, now());
+    let expired = count_expired(&created, keep.generations, keep.days, now());
     let active = all.into_iter().skip(expired).flat_map(|generation| generation.packages);
     let mut kept = BTreeMap::new();
     keep_with_dependencies(site, active.map(|active| active.build).collect(), &mut kept)?;
@@ -74,9 +93,10 @@ pub(super) fn select(site: &Site, generations: usize, days: u32) -> Result<Selec
     }
     let candidates = Vec::from_iter(unused.values().flatten());
     let (mut needed, mut in_use) = (Vec::new(), Vec::new());
-    let reasons = builds_in_use(site, &candidates)?;
+    let find_users = if keep.with_processes { builds_in_use } else { registered_builds };
+    let reasons = find_users(site, &candidates)?;
     for build in candidates {
-        if let Some(reason) = reasons.get(&build.id) {
+        if let Some(reason) = reasons.get(&build.id).or(keep.protected.get(&build.id)) {
             in_use.push(Spared { path: build.prefix.clone(), reason: reason.clone() });
             needed.push(build.clone());
         }

@@ -2,4 +2,5 @@
 
 pub(crate) mod find;
 pub(crate) mod keep;
+pub(crate) mod protect;
 pub(crate) mod run;

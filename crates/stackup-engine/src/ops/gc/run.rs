@@ -1,5 +1,7 @@
 //! Checks that deleting is safe, and deletes.
 
+use std::collections::BTreeMap;
+
 use fs_err as fs;
 use stackup_sys::lease::Lease;
 use stackup_sys::{Error, files, sync};
@@ -9,7 +11,8 @@ use crate::config::settings::Settings;
 use crate::error::Result;
 use crate::modulefiles::update::{change_site, modulefile_drift};
 use crate::ops::gc::find::{GcReport, find_garbage};
-use crate::ops::gc::keep::{Selection, select};
+use crate::ops::gc::keep::{Retention, Selection, select};
+use crate::ops::gc::protect::{Protection, protected_builds};
 use crate::ops::slurm::submission::check_no_jobs;
 use crate::site::claims::Claim;
 use crate::site::fixed_tree::{FixedTree, tree_lease};
@@ -31,11 +34,37 @@ pub struct GcOptions {
     pub downloads: bool,
 }
 
+/// Returns the rules of a `gc` that runs now.
+pub(crate) fn retention<'a>(
+    settings: &Settings,
+    generations: usize,
+    protected: &'a BTreeMap<String, String>,
+) -> Retention<'a> {
+    Retention {
+        generations,
+        days: settings.keep_days.unwrap_or(0),
+        protected,
+        with_processes: true,
+    }
+}
+
 /// Returns what was deleted, or with `dry_run` what would be.
 pub fn gc(
     store: &Store,
     settings: &Settings,
     keep: GcOptions,
+    dry_run: bool,
+    waiting: &mut dyn FnMut(String),
+) -> Result<GcReport> {
+    gc_protecting(store, settings, keep, &Protection::default(), dry_run, waiting)
+}
+
+/// Like [`gc`], and also keeps the builds that the files of `protection` need.
+pub fn gc_protecting(
+    store: &Store,
+    settings: &Settings,
+    keep: GcOptions,
+    protection: &Protection,
     dry_run: bool,
     waiting: &mut dyn FnMut(String),
 ) -> Result<GcReport> {
@@ -54,20 +83,25 @@ pub fn gc(
             "restore it from a backup, or run `stackup module refresh` to remove those modules";
         return Err(Error::new(message).hint(hint).into());
     }
-    if dry_run {
-        let selection = select(site, keep.generations, settings.keep_days.unwrap_or(0))?;
-        return Ok(find_garbage(site, &selection, !keep.downloads)?);
-    }
-    release_space(site);
-    let report = collect(store, settings, keep, waiting);
-    reserve_space(site);
-    report
+    // Reading the files can take hours, so it happens before the lease is taken.
+    let (protected, skipped) = protected_builds(store, &store.generation, protection)?;
+    let retention = retention(settings, keep.generations, &protected);
+    let report = if dry_run {
+        find_garbage(site, &select(site, retention, None)?, !keep.downloads)?
+    } else {
+        release_space(site);
+        let report = collect(store, settings, retention, !keep.downloads, waiting);
+        reserve_space(site);
+        report?
+    };
+    Ok(GcReport { skipped, ..report })
 }
 
 fn collect(
     store: &Store,
     settings: &Settings,
-    keep: GcOptions,
+    keep: Retention<'_>,
+    with_downloads: bool,
     waiting: &mut dyn FnMut(String),
 ) -> Result<GcReport> {
     let (site, sharing) = (&store.site, settings.sharing()?);
@@ -80,7 +114,7 @@ fn collect(
     check_idle(site)?;
     check_no_jobs(site)?;
 
-    let selection = select(site, keep.generations, settings.keep_days.unwrap_or(0))?;
+    let selection = select(site, keep, None)?;
     let unused_roots = selection.unused.values().flatten().filter(|build| build.is_scope_root());
     let trees = unused_roots
         .filter(|build| selection.kept.values().all(|kept| kept.prefix != build.prefix));
@@ -90,7 +124,7 @@ fn collect(
     for (_, tree) in trees.iter().filter(|(build, _)| !build.external && build.prefix.is_dir()) {
         tree_leases.push(tree.lock(sharing, &mut |owner| waiting(owner.to_string()))?);
     }
-    let report = find_garbage(site, &selection, !keep.downloads)?;
+    let report = find_garbage(site, &selection, with_downloads)?;
     delete(site, &selection, &report, &lease)?;
     drop(tree_leases);
     for name in files::list(&site.state("leases"))? {
