@@ -1,6 +1,6 @@
 //! Visits the files of large directory trees on several threads.
 
-use std::fs::{self, File, FileType, ReadDir};
+use std::fs::{File, FileType, ReadDir};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
@@ -74,7 +74,7 @@ impl Queue {
     }
 
     fn read_batch(&self, (dir, entries): Task, visitor: &impl Visitor) {
-        let mut entries = match entries.map_or_else(|| fs::read_dir(&dir), Ok) {
+        let mut entries = match entries.map_or_else(|| dir.read_dir(), Ok) {
             Ok(entries) => entries,
             Err(error) => return visitor.failed(&dir, &error),
         };
@@ -178,9 +178,9 @@ mod tests {
         let mut expected = vec![missing.join("failed"), link];
         let sizes = [("a", 0), ("a/b", BATCH), ("c", 3 * BATCH + 1), ("c/pruned", 1)];
         for (dir, size) in sizes {
-            fs::create_dir(root.path().join(dir)).unwrap();
+            fs_err::create_dir(root.path().join(dir)).unwrap();
             for file in (0..size).map(|number| root.path().join(format!("{dir}/{number}"))) {
-                fs::write(&file, "").unwrap();
+                fs_err::write(&file, "").unwrap();
                 expected.extend((dir != "c/pruned").then_some(file));
             }
         }

@@ -48,11 +48,9 @@ pub fn warn_about_skipped(skipped: &Skipped) {
 
 fn row(file: &UserFile, has_change: bool) -> Vec<String> {
     let assessment = &file.assessment;
-    let package = |used: &PackageUse| match &used.through {
-        Some(path) => {
-            format!("{} ({})", used.package, printable(path.file_name().unwrap_or_default()))
-        }
-        None => used.package.clone(),
+    let package = |used: &PackageUse| {
+        let name = used.through.as_ref()?.file_name().unwrap_or_default();
+        Some(format!("{} ({})", used.package, printable(name)))
     };
     let outcome = match assessment.breaks {
         Some(When::AfterGc) => Some("would stop working after gc".to_owned()),
@@ -64,7 +62,7 @@ fn row(file: &UserFile, has_change: bool) -> Vec<String> {
     vec![
         printable(&file.path),
         printable(&file.owner),
-        join(assessment.uses.iter().map(package), ", "),
+        join(assessment.uses.iter().filter_map(package), ", "),
         join(outcome.into_iter().chain(reasons), ": "),
     ]
 }
