@@ -2,7 +2,7 @@
 # Times stackup and comparable tools with no network, and prints medians, ratios and peak memory.
 # It does not fail on a slow result. It needs Debian 12 and micromamba. docs/performance.md has the method.
 #
-# usage: ci/bench.sh [peers|scale|schedule|unpack|prompt|mpi|ccache]…    (by default the first four)
+# usage: ci/bench.sh [peers|scale|schedule|unpack|impact|prompt|mpi|ccache]…    (by default the first four)
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source ci/common.sh

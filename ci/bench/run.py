@@ -7,6 +7,7 @@ from pathlib import Path
 
 import builds
 import graphs
+import impact
 import prompt
 import real
 from measure import Bench
@@ -16,6 +17,7 @@ GROUPS: dict[str, Callable[[Bench], None]] = {
     "scale": graphs.scale,
     "schedule": graphs.schedule,
     "unpack": real.unpack,
+    "impact": impact.read_tree,
     "prompt": prompt.prompt,
     "mpi": builds.mpi,
     "ccache": builds.ccache,
