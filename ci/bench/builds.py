@@ -17,7 +17,8 @@ ompi_info --parsable --config | grep -E '^option:build:(c|fc)flags'
 pmix_info --parsable | grep '^mca:' | cut -d: -f2,3
 prte_info --parsable | grep '^mca:' | cut -d: -f2,3
 ucx_info -b | grep -v 'UCX_CONFIGURE_FLAGS\|/'
-ls "$(dirname "$(command -v ucx_info)")/../lib/ucx" "$(dirname "$(command -v pmix_info)")"/../lib/{hwloc,pmix} | grep '\.so$'
+ucx=$(command -v ucx_info) pmix=$(command -v pmix_info)
+ls "${ucx%/*}"/../lib/ucx "${pmix%/*}"/../lib/{hwloc,pmix} | grep '\.so$'
 """
 
 

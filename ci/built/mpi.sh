@@ -46,4 +46,4 @@ if grep -i 'not found\|PMIX ERROR' output; then exit 1; fi
 two_ranks salloc --overcommit -n 2 "${mpirun[@]}" ./ranks
 END
 
-for package in rocm ucx openmpi; do asks_for_a_gpu $package; done
+for package in rocm ucx openmpi-pmix openmpi; do asks_for_a_gpu $package; done

@@ -1,4 +1,5 @@
-/* Verifies that hwloc's ROCm SMI back end reports each GPU that HIP can use, at the same PCI address. */
+/* Verifies that hwloc's ROCm SMI back end reports each GPU that HIP can use, at the same PCI address.
+ * With -DPCI_ONLY, it is enough that hwloc reports the PCI device. */
 #include <hip/hip_runtime_api.h>
 #include <hwloc.h>
 #include <stdio.h>
@@ -6,6 +7,9 @@
 
 /* The partitions of a GPU differ only in the PCI function, so that is not compared. */
 static hwloc_obj_t find_gpu(hwloc_topology_t topology, const hipDeviceProp_t *gpu) {
+#ifdef PCI_ONLY
+  return hwloc_get_pcidev_by_busid(topology, gpu->pciDomainID, gpu->pciBusID, gpu->pciDeviceID, 0);
+#endif
   for (hwloc_obj_t device = NULL; (device = hwloc_get_next_osdev(topology, device));) {
     if (!device->subtype || strcmp(device->subtype, "RSMI") || device->parent->type != HWLOC_OBJ_PCI_DEVICE) continue;
     const struct hwloc_pcidev_attr_s *pci = &device->parent->attr->pcidev;

@@ -84,6 +84,18 @@ checks:
   - name: PMIx can compress its data
     run: env -u LD_LIBRARY_PATH pmix_info
     expect: "MCA pcompress: zlib"
+  # The ROCm SMI back end is built only if that component of ROCm is installed.
+  - name: hwloc reports each GPU that HIP finds
+    gpu: true
+    files: [hwloc-gpus.c]
+    compile: |
+      # An adopted ROCm need not have HIP's headers.
+      if [ -e "$ROCM_PATH/include/hip/hip_runtime_api.h" ]; then
+        cc -D__HIP_PLATFORM_AMD__ -DPCI_ONLY hwloc-gpus.c -o gpus -lhwloc -L"$ROCM_PATH/lib" -lamdhip64 \
+          -Wl,--allow-shlib-undefined
+      fi
+    run: ./gpus
+    expect: hwloc reports every GPU
 module:
   # PMIx finds its plug-ins and help files through this variable. It would mislead any other PMIx, so it is set only
   # after relocation.

@@ -50,7 +50,8 @@ fn the_stacks_plan_as_documented() {
     assert_eq!(distro("quickstart"), "fftw/3.3.10 gcc/base rocm/5.2.3 ucx/1.13.1");
     assert_eq!(
         distro("mpi"),
-        "fftw/3.3.10 gcc/base mpi4py/4.0.3 openmpi/5.0.7-ucx1.13.1 python/3.11 rocm/5.2.3 ucx/1.13.1"
+        "fftw/3.3.10 gcc/base mpi4py/4.0.3 openmpi-pmix/5.0.7 openmpi/5.0.7-ucx1.13.1 python/3.11 \
+         rocm/5.2.3 ucx/1.13.1"
     );
 
     let amd = |name: &str| {
