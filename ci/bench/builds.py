@@ -15,7 +15,7 @@ FEATURES = r"""
 ompi_info --parsable | grep -E '^(mca|bindings|options):' | grep -v ':version:"component'
 ompi_info --parsable --config | grep -E '^option:build:(c|fc)flags'
 pmix_info --parsable | grep '^mca:' | cut -d: -f2,3
-prte_info --parsable | grep '^mca:' | cut -d: -f2,3
+prte_info | grep -o 'MCA [a-z]*: [a-z_]*'
 ucx_info -b | grep -v 'UCX_CONFIGURE_FLAGS\|/'
 ucx=$(command -v ucx_info) pmix=$(command -v pmix_info)
 ls "${ucx%/*}"/../lib/ucx "${pmix%/*}"/../lib/{hwloc,pmix} | grep '\.so$'
@@ -66,7 +66,7 @@ def print_phases(title: str, phases: list[Phase]) -> None:
 
 
 def check_features(bench: Bench) -> None:
-    script = f"bash -ec {shlex.quote(FEATURES)}"
+    script = f"bash -o pipefail -ec {shlex.quote(FEATURES)}"
     ours = shell(f"{bench.stackup} run --prefix site openmpi -- {script}").splitlines()
     theirs = shell(f"PATH=$PWD/by-hand/openmpi/bin:$PWD/by-hand/ucx/bin:$PATH {script}").splitlines()
     if different := set(ours) ^ set(theirs):

@@ -102,6 +102,7 @@ sources:
   openmpi-.*tar:
     mpi.sh: *mpi
     3rd-party/prrte/configure: {accepts: []}
+    ompi/mca/io/romio341/src/io_romio341_component.c: int component;
     configure:
       accepts: [
         --with-rocm, --with-cuda, --with-ucx, --with-ucc, --with-xpmem, --with-ofi, --with-slurm, --with-pmix,

@@ -44,8 +44,7 @@ build:
     run: |
       sed 's,1>&/dev/null,>/dev/null,' configure >fixed
       touch -r configure fixed
-      mv fixed configure
-      chmod +x configure
+      install -p fixed configure
   - name: libevent
     dir: 3rd-party/libevent
     autotools:

@@ -81,9 +81,17 @@ build:
       for script in configure 3rd-party/prrte/configure; do
         sed -e 's,1>&/dev/null,>/dev/null,' -e 's/^\( *\)\(CPPFLAGS\|LDFLAGS\|LIBS\)+="/\1\2="$\2/' "$script" >fixed
         touch -r "$script" fixed
-        mv fixed "$script"
-        chmod +x "$script"
+        install -p fixed "$script"
       done
+  # This macro contains the prefix. In opal_config.h, it would make a compiler cache preprocess every file again.
+  - name: give ROMIO's configure flags a header of their own
+    when: version == 5.0.7
+    run: |
+      component=ompi/mca/io/romio341/src
+      sed "/#define MCA_io_romio341_COMPLETE_CONFIGURE_FLAGS/s,>>confdefs.h,>$component/flags.h," configure >fixed
+      touch -r configure fixed
+      install -p fixed configure
+      sed -i '1i #include "flags.h"' $component/io_romio341_component.c
   - autotools:
       args:
         - --with-rocm={{ deps.rocm.prefix }}

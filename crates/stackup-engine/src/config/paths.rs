@@ -42,6 +42,7 @@ pub(crate) fn check_paths(store: &Store, settings: &Settings) -> Problems {
     let paths = [
         ("the prefix", Some(&store.site.root)),
         ("the build directory", settings.build_dir.as_ref()),
+        ("the compiler cache", settings.compiler_cache_dir.as_ref()),
         ("the ROCm install path", settings.rocm_install_path.as_ref()),
         ("the module root", settings.module_root.as_ref()),
     ];

@@ -41,10 +41,10 @@ fn write_sources(s: &Sandbox) {
     files.iter().for_each(|(name, text)| s.write(&format!("recipes/{name}"), text));
 }
 
-/// Returns the hits and misses since the last call.
-fn take_counts(s: &Sandbox, dir: &str) -> [u32; 2] {
+/// Returns the counts since the last call: hits without the preprocessor, hits with it, and misses.
+fn take_counts(s: &Sandbox, dir: &str) -> [u32; 3] {
     let text = s.sh(&format!("ccache -d {dir} --print-stats; ccache -d {dir} --zero-stats"));
-    ["preprocessed_cache_hit\t", "cache_miss\t"]
+    ["direct_cache_hit\t", "preprocessed_cache_hit\t", "cache_miss\t"]
         .map(|key| text.lines().find_map(|line| line.strip_prefix(key)).unwrap().parse().unwrap())
 }
 
@@ -60,15 +60,15 @@ fn another_option_in_another_site_compiles_only_what_it_changes() {
         s.recipe("toy", &format!("{SOURCES}\nbuild:\n  - {step}"));
         s.set("STACKUP_COMPILER_CACHE_DIR", "cache");
         s.ok("install toy --compiler-cache --prefix @/first --build-dir @/scratch");
-        assert_eq!(take_counts(&s, "cache"), [0, 2], "{step}");
+        assert_eq!(take_counts(&s, "cache"), [0, 0, 2], "{step}");
         s.ok("install toy,word=two --compiler-cache");
-        assert_eq!(take_counts(&s, "cache"), [1, 1], "{step}");
+        assert_eq!(take_counts(&s, "cache"), [0, 1, 1], "{step}");
         s.lmod_prints("module load toy; hello | tr -s /", "two\n/usr/bin/gcc");
         assert_eq!(s.toy_file("compiler"), "/usr/bin/gcc\n", "{step}");
         s.ok("verify");
         s.ok("plan toy").says(&["0 to build"]);
         s.ok("install toy --force");
-        assert_eq!(take_counts(&s, "cache"), [0, 0], "{step}");
+        assert_eq!(take_counts(&s, "cache"), [0, 0, 0], "{step}");
     }
 }
 
@@ -78,7 +78,32 @@ fn a_script_finds_the_cache_on_its_path() {
     s.scripted("toy", "echo 'int one;' >a.c; cc -c a.c -o $PREFIX/a.o", "");
     s.ok("install toy --compiler-cache");
     s.ok("install toy --compiler-cache --force");
-    assert_eq!(take_counts(&s, "site/stackup/compiler-cache"), [1, 1]);
+    assert_eq!(take_counts(&s, "site/stackup/compiler-cache"), [1, 0, 1]);
+}
+
+#[test]
+fn a_new_build_of_a_dependency_recompiles_only_if_its_headers_differ() {
+    let s = Sandbox::new();
+    let header =
+        "mkdir $PREFIX/include; echo '#define VALUE {{ options.value }}' >$PREFIX/include/lib.h";
+    s.scripted("lib", header, "options: {value: '1', other: a}");
+    s.write("recipes/a.c", "#include <lib.h>\nint main(void) { return VALUE; }\n");
+    // ccache does not trust a header that is less than a second old.
+    let compile = "sleep 1.1; cc -c a.c -o implicit.o; cc -I{{ deps.lib.prefix }}/include -c a.c -o explicit.o
+        for name in implicit explicit; do cc $name.o -o $PREFIX/$name; done";
+    s.scripted("toy", compile, "files: a.c\ndepends: lib");
+    for (request, counts, value) in [
+        ("toy", [0, 0, 2], 1),
+        ("toy --force", [2, 0, 0], 1),
+        ("toy lib,other=b", [0, 1, 1], 1),
+        ("toy lib,value=2", [0, 0, 2], 2),
+    ] {
+        s.ok(&format!("install {request} --compiler-cache"));
+        assert_eq!(take_counts(&s, "site/stackup/compiler-cache"), counts, "{request}");
+        for name in ["implicit", "explicit"] {
+            s.shell("bash", &format!("{}/{name}", s.prefix_of("toy"))).exits(value);
+        }
+    }
 }
 
 /// Like the real hipcc, this one takes its target from a variable.
@@ -95,7 +120,7 @@ fn hip_code_is_never_reused_for_another_target() {
         "HCC_AMDGPU_TARGET={{ options.target }} $HIPCC -x hip -c code.hip -o code.o; cp code.o $PREFIX",
         "files: code.hip\noptions: {target: gfx90a}\nenv: {HIPCC: @/hipcc}",
     );
-    for (target, counts) in [("gfx90a", [0, 1]), ("gfx942", [0, 1]), ("gfx90a", [1, 0])] {
+    for (target, counts) in [("gfx90a", [0, 0, 1]), ("gfx942", [0, 0, 1]), ("gfx90a", [1, 0, 0])] {
         s.ok(&format!("install toy,target={target} --compiler-cache --force"));
         assert_eq!(take_counts(&s, "site/stackup/compiler-cache"), counts, "{target}");
         s.ok(&format!("inspect {}/code.o", s.prefix_of("toy"))).says(&[target]);

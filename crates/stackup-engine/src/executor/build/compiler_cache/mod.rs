@@ -3,14 +3,17 @@
 //! CMake takes a launcher. Other build systems get a wrapper script in place of each compiler. They
 //! copy the compiler's path into what they install, so [`CompilerCache::finish`] puts it back.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use fs_err as fs;
+use fs_err::os::unix::fs::OpenOptionsExt;
 use serde_json::json;
 use stackup_core::resolved::{Action, Step};
 use stackup_core::site::Build;
 use stackup_core::{IdentityPart, quote};
 use stackup_sys::rewrite::{self, PrefixMap};
+use stackup_sys::sharing::Sharing;
 use stackup_sys::{Error, Result, files};
 
 use crate::config::paths::compiler_cache_dir;
@@ -22,13 +25,19 @@ use crate::probe::system::find_ccache;
 const COMPILER_VARIABLES: [&str; 5] = ["CC", "CXX", "HIPCC", "MPICC", "MPICXX"];
 /// The compilers that build systems look for on `PATH` if no variable names one.
 const DEFAULT_COMPILERS: [&str; 4] = ["cc", "c++", "gcc", "g++"];
-const CMAKE_LANGUAGES: [&str; 3] = ["C", "CXX", "HIP"];
+const LAUNCHER_VARIABLES: [&str; 4] = [
+    "STACKUP_LAUNCHER",
+    "CMAKE_C_COMPILER_LAUNCHER",
+    "CMAKE_CXX_COMPILER_LAUNCHER",
+    "CMAKE_HIP_COMPILER_LAUNCHER",
+];
 
 pub(super) struct CompilerCache {
     ccache: PathBuf,
-    /// The directory of this build's scripts.
-    scripts: PathBuf,
-    /// ccache's settings, as environment variables.
+    /// The wrappers are kept with the cache, because their paths get into generated headers. A
+    /// path in the build directory would change those in every build.
+    wrapper_dir: PathBuf,
+    /// The settings of ccache and of the scripts around it.
     variables: Vec<(&'static str, String)>,
     /// Maps each wrapper to its compiler.
     wrappers: PrefixMap,
@@ -39,9 +48,25 @@ fn text(path: &Path) -> String {
 }
 
 fn write_script(path: &Path, content: &str) -> Result<()> {
-    fs::create_dir_all(path.parent().unwrap_or(path))?;
-    fs::write(path, content)?;
-    files::set_mode(path, 0o700)
+    files::create_atomically(path, |temporary| {
+        let mut file =
+            fs::OpenOptions::new().write(true).create(true).mode(0o777).open(temporary)?;
+        file.write_all(content.as_bytes())
+    })
+}
+
+/// Links the prefix of each dependency into `dir`, and returns the list that `launch.sh` reads.
+fn link_dependencies(deps: &[&Build], dir: &Path) -> Result<String> {
+    fs::create_dir_all(dir)?;
+    let mut pairs = Vec::new();
+    for dep in deps.iter().filter(|dep| !dep.external) {
+        let link = dir.join(dep.name.as_str());
+        if !link.is_symlink() {
+            fs::os::unix::fs::symlink(&dep.prefix, &link)?;
+            pairs.push(format!("{}={}", text(&dep.prefix), text(&link)));
+        }
+    }
+    Ok(pairs.join(" "))
 }
 
 impl Job<'_> {
@@ -65,23 +90,29 @@ impl Job<'_> {
             package.inputs.get(IdentityPart::GpuTargets.as_str()),
             Vec::from_iter(host_modules.map(|modules| modules.effect())),
         ]);
-        let scripts = build_dir.join("ccache");
-        let id_script = scripts.join("compiler-id.sh");
-        write_script(&id_script, include_str!("compiler-id.sh"))?;
-        let id_command =
-            format!("{} %compiler% {}", text(&id_script), files::sha256(context.to_string()));
-        let variables = vec![
+        let context = files::sha256(context.to_string());
+        let scratch = build_dir.join("ccache");
+        let script = |name: &str, content: &str| {
+            write_script(&scratch.join(name), content).map(|()| text(&scratch.join(name)))
+        };
+        let launch = script("launch.sh", include_str!("launch.sh"))?;
+        let restore = script("restore.sh", include_str!("restore.sh"))?;
+        let identify = script("identify.sh", include_str!("identify.sh"))?;
+        let mut variables = vec![
             ("CCACHE_DIR", text(&dir)),
-            ("CCACHE_TEMPDIR", text(&scripts.join("tmp"))),
-            ("CCACHE_COMPILERCHECK", id_command),
+            ("CCACHE_TEMPDIR", text(&scratch.join("tmp"))),
+            ("CCACHE_COMPILERCHECK", format!("{identify} %compiler% {context}")),
+            ("CCACHE_PREFIX", restore.clone()),
+            ("CCACHE_PREFIX_CPP", restore),
             // These two keep the name of the build directory out of the hash.
             ("CCACHE_BASEDIR", text(build_dir)),
             ("CCACHE_NOHASHDIR", "1".to_owned()),
-            // Direct mode hashes the header search path and each header as a whole. Both contain
-            // paths that differ in every build, so it could never hit.
-            ("CCACHE_NODIRECT", "1".to_owned()),
+            ("STACKUP_CCACHE", text(&ccache)),
+            ("STACKUP_DEPENDENCIES", link_dependencies(deps, &scratch.join("deps"))?),
         ];
-        Ok(Some(CompilerCache { ccache, scripts, variables, wrappers: PrefixMap::default() }))
+        variables.extend(LAUNCHER_VARIABLES.map(|name| (name, launch.clone())));
+        let (wrapper_dir, wrappers) = (dir.join("wrappers"), PrefixMap::default());
+        Ok(Some(CompilerCache { ccache, wrapper_dir, variables, wrappers }))
     }
 }
 
@@ -89,9 +120,6 @@ impl CompilerCache {
     /// Changes a step and its environment, so that they compile through the cache.
     pub fn apply(&mut self, step: &mut Step, env: &mut Environment) -> Result<()> {
         self.variables.iter().for_each(|(name, value)| env.set(name, value));
-        for language in CMAKE_LANGUAGES {
-            env.set(&format!("CMAKE_{language}_COMPILER_LAUNCHER"), text(&self.ccache));
-        }
         let args: Vec<&mut String> = match &mut step.action {
             Action::Cmake { .. } | Action::Copy { .. } => return Ok(()),
             Action::Autotools { args, make_args, .. } => args.iter_mut().chain(make_args).collect(),
@@ -134,10 +162,11 @@ impl CompilerCache {
     /// path, so that a binary which contains the one has room for the other.
     fn wrapper(&mut self, compiler: &Path) -> Result<PathBuf> {
         let hash = files::sha256(text(compiler));
-        let wrapper = PathBuf::from(format!("{}/{hash:.8}{}", text(&self.scripts), text(compiler)));
-        if !wrapper.exists() {
-            let command = quote::command([text(&self.ccache), text(compiler)]);
-            write_script(&wrapper, &format!("#!/bin/sh\nexec {command} \"$@\"\n"))?;
+        let wrapper = self.wrapper_dir.join(format!("{hash:.8}{}", text(compiler)));
+        let script =
+            format!("#!/bin/sh\nexec $STACKUP_LAUNCHER {} \"$@\"\n", quote::shell(&text(compiler)));
+        if !fs::read_to_string(&wrapper).is_ok_and(|found| found == script) {
+            write_script(&wrapper, &script)?;
         }
         self.wrappers.map(&wrapper, compiler);
         Ok(wrapper)
@@ -145,7 +174,7 @@ impl CompilerCache {
 
     /// Makes the installed files name the real compilers.
     pub fn finish(&self, prefix: &Path) -> Result<()> {
-        stackup_sys::sharing::Sharing::apply_umask_to_tree(prefix)?;
+        Sharing::apply_umask_to_tree(prefix)?;
         rewrite::in_tree(prefix, prefix, &self.wrappers, &|_| true).map(drop)
     }
 }

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Prints what decides a compiler's output, besides its arguments and its input. ccache hashes this text.
-# usage: compiler-id.sh COMPILER CONTEXT
+# usage: identify.sh COMPILER CONTEXT
 "$1" --version || exit
 case ${1##*/} in
   gcc | gcc-[0-9]* | g++ | g++-[0-9]*) ;;
