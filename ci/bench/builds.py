@@ -44,7 +44,7 @@ def upstream_commands(bench: Bench) -> list[tuple[str, str, str]]:
     for name, script in configure.items():
         enter = f"export LDFLAGS=-Wl,-rpath,{rocm}/lib; cd {name}"
         commands += [
-            (name, "unpack", f"mkdir {name}; tar -xf {mirror}/{name}*.orig.tar.* -C {name} --strip-components=1"),
+            (name, "unpack", f"mkdir {name}; tar -oxf {mirror}/{name}*.orig.tar.* -C {name} --strip-components=1"),
             (name, "configure", f"{enter}; {' '.join(script.split())} --prefix={root}/{name}"),
             (name, "make", f"{enter}; make -j2"),
             (name, "make install", f"{enter}; make install"),
@@ -53,7 +53,7 @@ def upstream_commands(bench: Bench) -> list[tuple[str, str, str]]:
     build = f"MPICC={root}/openmpi/bin/mpicc CFLAGS='-O1 -g0' {pip} --no-build-isolation {mirror}/mpi4py-*.tar.gz"
     return [
         *commands,
-        ("mpi4py", "environment", f"python3 -m venv {root}/venv; {pip} {mirror}/*.whl"),
+        ("mpi4py", "environment", f"python3 -m venv {root}/venv; {pip} {mirror}/{{Cython,setuptools,wheel}}-*.whl"),
         ("mpi4py", "pip", build),
     ]
 
