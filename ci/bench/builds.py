@@ -42,7 +42,7 @@ def upstream_commands(bench: Bench) -> list[tuple[str, str, str]]:
     }
     commands = [("rocm", "install", f"{bench.stackup} install {request(bench, str(root))} rocm")]
     for name, script in configure.items():
-        enter = f"export LDFLAGS=-Wl,-rpath,{rocm}/lib; cd {name}"
+        enter = f"export TAR_OPTIONS=--no-same-owner LDFLAGS=-Wl,-rpath,{rocm}/lib; cd {name}"
         commands += [
             (name, "unpack", f"mkdir {name}; tar -oxf {mirror}/{name}*.orig.tar.* -C {name} --strip-components=1"),
             (name, "configure", f"{enter}; {' '.join(script.split())} --prefix={root}/{name}"),

@@ -35,7 +35,7 @@ build:
     run: |
       for name in libevent hwloc; do
         mkdir -p $name
-        tar -xf $name-*.tar.gz -C $name --strip-components=1
+        tar -xf $name-*.tar.gz -C $name --strip-components=1 --no-same-owner
       done
   # Only Bash accepts this form of redirection.
   - name: make configure work in dash
