@@ -5,6 +5,8 @@ install openmpi mpi4py@4.0.1 mpi4py@4.0.3 mpi4py@4.1.0 slurm
 proves ucx 1.13.1 distro 5.2.3
 proves openmpi-pmix 5.0.7 distro 5.2.3
 proves openmpi 5.0.7 distro 5.2.3
+proves mpi4py-c 4.0.3 upstream
+proves mpi4py-c 4.1.0 upstream
 proves mpi4py 4.0.1 upstream 5.2.3
 proves mpi4py 4.0.3 upstream 5.2.3
 proves mpi4py 4.1.0 upstream 5.2.3

@@ -68,6 +68,7 @@ sizes:
     miniforge3: {installed: 220M}  # a user's du of 2020
     mpi4py: {download: 3.1M, installed: 3.1M}  # its source and Cython's; Debian's package
     mpich: {download: 23M}  # Debian's source
+    mpi4py-c: {download: 1.6M, installed: 13M}  # its source and Cython's wheel; a measured build
     netcdf-c: {download: 24M, installed: 2.6M}  # Debian's source and packages
     netcdf-fortran: {download: 670K, installed: 1.9M}  # Debian's repacked source and packages of 4.5.4
     ninja: {download: 230K, installed: 400K}  # Debian's source and package

@@ -3,7 +3,7 @@ description: MPI for Python
 homepage: https://mpi4py.readthedocs.io
 license: BSD-3-Clause
 category: ROCmPlus-MPI
-cpu_seconds: 150
+cpu_seconds: 60
 memory_per_job: 2G
 versions:
   # mpi4py is released on the Python package index, so pip fetches it with either value of --sources.
@@ -44,7 +44,10 @@ versions:
     proof: {upstream: built}
 built_on: {4.0.3: [5.2.3, 6.4.3], 4.1.0: 5.2.3, 4.0.1: 5.2.3}
 depends: [mpi]
-build_depends: [c]
+build_depends:
+  - c
+  - {name: mpi4py-c, version: 4.0.3, when: version == 4.0.3}
+  - {name: mpi4py-c, version: 4.1.0, when: version == 4.1.0}
 env:
   MPICC: "{{ deps.mpi.cc }}"
   # mpi4py is one very large C file, which takes many minutes to compile with Python's default `-O2 -g`.
@@ -56,6 +59,12 @@ build:
   # An isolated build would also require the `build` package and its dependencies, but never use them.
   - name: unpack the build tools
     run: python3 -m pip install --no-index --no-deps --no-compile --target ../tools wheels/*.whl
+  # If a patch or a working tree has changed Cython's input, the build runs Cython itself.
+  - name: copy the generated C source
+    when: deps.mpi4py-c
+    run: |
+      generated={{ deps.mpi4py_c.prefix }}
+      if sha256sum --check --status "$generated/inputs.sha256"; then cp "$generated"/MPI* src/mpi4py; fi
   - pip: {wheels: wheels, args: --no-build-isolation}
     env: {PYTHONPATH: "{{ source_dir }}/../tools"}
 checks:

@@ -30,10 +30,14 @@ fn project(s: &Sandbox, hook: &str, rest: &str) {
              const char *b(void) { return a(WORD); }\n",
         ),
     ];
-    files.iter().for_each(|(name, text)| s.write(&format!("recipes/toy/{name}"), text));
     s.script("cc", &format!("if [[ $* == *-c\\ lib?.c* ]]; then {hook}\nfi\nexec gcc \"$@\""));
-    let names = stackup_core::join(files.map(|(name, _)| format!("toy/{name}")), ", ");
-    s.recipe("toy", &format!("files: [{names}]\nbuild: {{dir: toy, autotools: CC=@/cc}}\n{rest}"));
+    write_project(s, &files, "CC=@/cc", rest);
+}
+
+fn write_project(s: &Sandbox, files: &[(&str, &str)], args: &str, rest: &str) {
+    files.iter().for_each(|(name, text)| s.write(&format!("recipes/toy/{name}"), text));
+    let names = stackup_core::join(files.iter().map(|(name, _)| format!("toy/{name}")), ", ");
+    s.recipe("toy", &format!("files: [{names}]\nbuild: {{dir: toy, autotools: [{args}]}}\n{rest}"));
 }
 
 #[test]
@@ -52,6 +56,30 @@ fn compile_ahead_compiles_two_directories_at_once() {
     assert!(!ahead.contains("-o libb.la"), "it contains a library of another directory");
     assert!(!rest.contains("--mode=compile"), "{rest}");
     assert_has(&s.toy_file("how"), &["/dash ", "--jobserver-auth"]);
+}
+
+#[test]
+fn compile_ahead_keeps_the_order_of_fortran_directories() {
+    let s = Sandbox::new();
+    let files = [
+        (
+            "configure.ac",
+            "AC_INIT([toy], [1.0])\nAM_INIT_AUTOMAKE([foreign])\nAC_PROG_FC\nAC_PROG_RANLIB\n\
+             AC_CONFIG_FILES([Makefile z/Makefile])\nAC_OUTPUT\n",
+        ),
+        (
+            "Makefile.am",
+            "SUBDIRS = z\nbin_PROGRAMS = hello\nhello_SOURCES = hello.f90\nAM_FCFLAGS = -Iz\n",
+        ),
+        ("hello.f90", "use words\nprint '(a)', word\nend\n"),
+        ("z/Makefile.am", "noinst_LIBRARIES = libz.a\nlibz_a_SOURCES = words.f90\n"),
+        ("z/words.f90", "module words\ncharacter(*), parameter :: word = 'ordered'\nend\n"),
+    ];
+    write_project(&s, &files, "", "tuning: compile_ahead");
+    s.ok("install toy --jobs 4");
+    s.lmod_prints("module load toy; hello", "ordered");
+    let log = s.ok("logs toy").never_says("***").stdout;
+    assert_has(log.split_once("==> autotools: make\n").unwrap().0, &["-o hello.o"]);
 }
 
 #[test]

@@ -98,7 +98,8 @@ fn automake(
         let make = with_args(&format!("{make} -f Makefile -f {ahead_makefile}"), &variables);
         // A failure may only mean that something was built too early. The next command retries
         // it in Automake's order, and reports a real error.
-        let script = format!("{make} ahead.sources && {make} -k ahead.objects || true");
+        let script =
+            format!("{make} ahead.sources && {make} -k ahead.fortran ahead.objects || true");
         stages.push(("compile ahead", script, Pool));
     }
     // Install rules are often not safe to run in parallel.
