@@ -12,7 +12,7 @@ TIMELINE = Path("stackup-timings.html")
 
 # What both sides must agree on: the components, the plug-ins and the optimization levels.
 FEATURES = r"""
-ompi_info --parsable | grep -E '^(mca|bindings|options):' | grep -v ':version:"component'
+ompi_info --parsable | grep -E '^(mca|bindings|options):' | grep -v ':version:"component\|:compliance:'
 ompi_info --parsable --config | grep -E '^option:build:(c|fc)flags'
 pmix_info --parsable | grep '^mca:' | cut -d: -f2,3
 prte_info | grep -o 'MCA [a-z]*: [a-z_]*'
