@@ -112,7 +112,7 @@ need_test_dependencies() {
     lmod lua5.3 tcl zsh tcsh fish \
     g++ gfortran make autoconf automake libtool ccache cmake meson ninja-build patch patchelf git python3-dev python3-pip python3-venv \
     apt-utils gpg gpg-agent gpgv openssl ca-certificates bzip2 xz-utils zstd rpm createrepo-c \
-    python3-jsonschema python3-yaml clang-19 clang-tools-19 lld-19
+    python3-jsonschema python3-yaml clang-19 clang-tools-19 lld-19 llvm-19
   need_python_tools
   # One test reads Debian's signed index from apt's lists.
   debian_mirror &>/dev/null || update_lists
