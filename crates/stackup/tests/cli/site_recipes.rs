@@ -291,6 +291,7 @@ fn the_schema_has_exactly_the_keys_that_the_parser_accepts() {
         ("file", "files: @"),
         ("check", "checks: @"),
         ("step", "build: @"),
+        ("tuning", "tuning: @"),
         ("autotools", "build: {autotools: @}"),
         ("make", "build: {make: @}"),
         ("cmake", "build: {cmake: @}"),
