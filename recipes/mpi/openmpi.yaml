@@ -74,24 +74,25 @@ build:
   - name: let GCC choose whether to inline mca_part_persist_start
     when: gcc >= 16
     run: sed -i -z 's/__opal_attribute_always_inline__ \(static inline int\nmca_part_persist_start\)/\1/' ompi/mca/part/persist/part_persist.h
-  # Only Bash accepts this form of redirection, or `+=`.
-  - name: make configure work in dash
+  - name: make configure work in dash, and keep each build's own text out of common headers
     when: version == 5.0.7
     run: |
+      edit() { sed -f - "$1" >fixed; touch -r "$1" fixed; install -p fixed "$1"; }
+      # Only Bash accepts this form of redirection, or `+=`.
       for script in configure 3rd-party/prrte/configure; do
-        sed -e 's,1>&/dev/null,>/dev/null,' -e 's/^\( *\)\(CPPFLAGS\|LDFLAGS\|LIBS\)+="/\1\2="$\2/' "$script" >fixed
-        touch -r "$script" fixed
-        install -p fixed "$script"
+        edit $script <<'END'
+      s,1>&/dev/null,>/dev/null,
+      s/^\( *\)\(CPPFLAGS\|LDFLAGS\|LIBS\)+="/\1\2="$\2/
+      END
       done
-  # This macro contains the prefix. In opal_config.h, it would make a compiler cache preprocess every file again.
-  - name: give ROMIO's configure flags a header of their own
-    when: version == 5.0.7
-    run: |
-      component=ompi/mca/io/romio341/src
-      sed "/#define MCA_io_romio341_COMPLETE_CONFIGURE_FLAGS/s,>>confdefs.h,>$component/flags.h," configure >fixed
-      touch -r configure fixed
-      install -p fixed configure
-      sed -i '1i #include "flags.h"' $component/io_romio341_component.c
+      # configure pauses after its warning that F77 is ignored.
+      edit configure <<<'/^ *sleep 5$/d'
+      # These macros contain the prefix or the date. In a common header, they would make a compiler cache preprocess
+      # every file again.
+      romio=ompi/mca/io/romio341/src prte_info=src/tools/prte_info
+      edit configure <<<"/#define MCA_io_romio341_COMPLETE_CONFIGURE_FLAGS/s,>>confdefs.h,>$romio/flags.h,"
+      edit 3rd-party/prrte/configure <<<"/#define PRTE_CONFIGURE_\(CLI\|DATE\)/s,confdefs.h,$prte_info/flags.h,"
+      sed -i '1i #include "flags.h"' $romio/io_romio341_component.c 3rd-party/prrte/$prte_info/param.c
   - autotools:
       args:
         - --with-rocm={{ deps.rocm.prefix }}
@@ -123,6 +124,8 @@ build:
         - --disable-dependency-tracking
         - {value: --enable-mpi-fortran, when: options.fortran}
         - {value: --disable-mpi-fortran, when: not options.fortran}
+    # ROMIO's configure does not get the argument.
+    env: {enable_dependency_tracking: "no"}
   # By default, Open MPI selects UCX only on InfiniBand, but GPU buffers need UCX on every network.
   - name: make UCX the default
     run: |
@@ -139,6 +142,15 @@ tuning:
   - {value: dash, when: version == 5.0.7}
   - compile_ahead
   - parallel_install
+# The checks of atomics and of C11 are missing on purpose. With their results cached, configure omits -mcx16 and leaves
+# some macros empty.
+configure_cache:
+  - when: version == 5.0.7
+    value: >-
+      ac_cv_alignof_* ac_cv_c_* ac_cv_func_* ac_cv_have_decl_* ac_cv_header_* ac_cv_lib_* ac_cv_member_* ac_cv_search_*
+      ac_cv_sizeof_* ac_cv_type_* lt_cv_* ompi_cv_fortran_* pac_cv_func_decl_*
+      opal_cv___attribute__* opal_cv_c_align_* opal_cv_c_compiler_vendor opal_cv_compiler_*
+      prte_cv___attribute__* prte_cv_c_compiler_vendor prte_cv_compiler_*
 checks:
   # Match the whole line, because `rocm` appears elsewhere in the output even if the plug-in cannot load.
   - name: the ROCm accelerator and UCX load
@@ -181,19 +193,9 @@ checks:
       echo "$found"
       [[ $found == "${wanted%/}"/* && $found != "$(realpath "$PREFIX")"/* ]]
   - name: two ranks talk
+    files: [mpi-sum.c]
     run: |
-      cat >sum.c <<'END'
-      #include <mpi.h>
-      #include <stdio.h>
-      int main(int argc, char **argv) {
-        int one = 1, sum = 0;
-        MPI_Init(&argc, &argv);
-        MPI_Allreduce(&one, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
-        printf("ranks: %d\n", sum);
-        return MPI_Finalize();
-      }
-      END
-      mpicc sum.c -o sum
+      mpicc mpi-sum.c -o sum
       UCX_TLS=self,sm mpirun --allow-run-as-root --oversubscribe --timeout 120 -n 2 ./sum
     expect: "ranks: 2"
   - name: the Fortran module compiles

@@ -25,7 +25,7 @@ pub use primitives::identity_part::IdentityPart;
 pub use primitives::names::ROCM;
 pub use primitives::problem::{Problem, Problems};
 pub use primitives::spec::Spec;
-pub use primitives::text::join;
 pub(crate) use primitives::text::serde_as_text;
+pub use primitives::text::{join, matches_pattern};
 pub use primitives::version::{Range, Version};
 pub use primitives::{gfx, names, problem, quote, spec, template, version, yaml};

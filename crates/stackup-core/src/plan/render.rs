@@ -299,6 +299,12 @@ impl<'a> Renderer<'a> {
         entries.filter(|entry| self.applies(&entry.when)).map(|entry| entry.value).collect()
     }
 
+    /// The patterns of `configure_cache` that apply.
+    pub fn configure_cache(&self) -> Vec<String> {
+        let items = self.enabled(&self.package.recipe.configure_cache);
+        items.flat_map(str::split_whitespace).map(str::to_owned).collect()
+    }
+
     /// The names of the host's modules that the recipe loads.
     pub(super) fn loads(&self) -> Rendered<Vec<String>> {
         let names = self.enabled(&self.package.recipe.loads);

@@ -18,6 +18,11 @@ macro_rules! serde_as_text {
 }
 pub(crate) use serde_as_text;
 
+/// Whether `name` matches `pattern`, in which a final `*` matches any text.
+pub fn matches_pattern(pattern: &str, name: &str) -> bool {
+    pattern.strip_suffix('*').map_or(name == pattern, |start| name.starts_with(start))
+}
+
 /// Joins the items as text, with `separator` between them.
 pub fn join<T: ToString>(items: impl IntoIterator<Item = T>, separator: &str) -> String {
     let texts: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();

@@ -16,6 +16,7 @@ mod clean_builds;
 mod cluster_guide;
 mod compiler_cache;
 mod configuration;
+mod configure_cache;
 mod containers;
 mod crashes;
 mod damage;

@@ -159,6 +159,10 @@ fn an_error_in_an_extension_points_into_its_own_file() {
         ("extends: toy\nenv: {A: b, A: c}", "recipes/toy.yaml:2:13: duplicate key `A`"),
         ("extends: toy\nversions: [2]", "recipes/toy.yaml:2:11: expected a mapping"),
         ("extends: toy\nadd_args: ['{{ nope }}']", "recipes/toy.yaml:2:12: cannot render"),
+        (
+            "extends: toy\noptions: {mode: {default: c, choices: a}}",
+            "recipes/toy.yaml:2:17: default",
+        ),
         ("name: a\nextends: b", "in a circle"),
     ];
     for (text, message) in cases {

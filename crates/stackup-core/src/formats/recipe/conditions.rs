@@ -78,6 +78,7 @@ impl Recipe {
             under("build", self.build.iter().flat_map(step_conditions)),
             under("post_install", self.post_install.iter().flat_map(step_conditions)),
             under("tuning", self.tuning.iter().map(|entry| &entry.when)),
+            under("configure_cache", item_conditions(&self.configure_cache)),
             under("probes", variable_conditions(&self.probes)),
             under("checks", self.checks.iter().map(|check| &check.when)),
             under("gpu_code", std::iter::once(&self.gpu_code)),

@@ -77,6 +77,9 @@ pub struct Recipe {
     pub post_install: Vec<Step>,
     #[serde(default)]
     pub(crate) tuning: Vec<TuningEntry>,
+    /// The Autoconf cache variables that a rebuild may reuse. A final `*` matches any text.
+    #[serde(default)]
+    pub(crate) configure_cache: Vec<Item>,
     #[serde(default)]
     pub probes: Variables,
     #[serde(default, deserialize_with = "released_keys")]

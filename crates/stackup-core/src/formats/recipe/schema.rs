@@ -102,7 +102,7 @@ pub fn schema() -> Value {
         "build": many(named("step")), "checks": many(named("check")), "network": many(named("item")),
         "license": text(), "post_install": many(named("step")), "unchecked_libraries": many(text()),
         "loads": many(named("item")), "terms": text(), "user_dirs": variables,
-        "tuning": many(named("tuning")),
+        "tuning": many(named("tuning")), "configure_cache": many(named("item")),
         "module": named("module"), "modules": many(named("module")),
         "extends": text(), "replace": many(text()), "add_args": many(named("item")), "remove_args": many(text()),
     }));

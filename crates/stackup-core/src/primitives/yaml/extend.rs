@@ -5,7 +5,7 @@ use super::tree::{Kind, Node};
 use crate::Problem;
 
 /// The keys whose items are appended to the base recipe's.
-const LISTS: [&str; 13] = [
+const LISTS: [&str; 14] = [
     "provides",
     "requires",
     "depends",
@@ -17,6 +17,7 @@ const LISTS: [&str; 13] = [
     "build",
     "post_install",
     "tuning",
+    "configure_cache",
     "checks",
     "unchecked_libraries",
 ];
@@ -95,9 +96,13 @@ impl Node {
     ) {
         match overlay.kind {
             Kind::Null => {}
-            Kind::Map(entries) => entries.into_iter().for_each(|(key, value)| {
-                set(key.text().unwrap_or_default(), self.slot(&key, first_key), value)
-            }),
+            Kind::Map(entries) => {
+                for (key, value) in entries {
+                    set(key.text().unwrap_or_default(), self.slot(&key, first_key), value);
+                }
+                // The base was valid, so an error in the result belongs to the overlay.
+                self.id = overlay.id;
+            }
             _ => *self = overlay,
         }
     }

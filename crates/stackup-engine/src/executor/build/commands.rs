@@ -33,6 +33,11 @@ fn with_args(script: &str, args: &[String]) -> String {
     format!("{script} {}", quote::command(args)).trim_end().to_owned()
 }
 
+/// Returns the arguments of the form `NAME=VALUE`.
+pub(super) fn assignments(args: &[String]) -> Vec<String> {
+    args.iter().filter(|arg| arg.contains('=')).cloned().collect()
+}
+
 /// The name, script and parallelism of one command. The only command of a step has no name.
 type Stage = (&'static str, String, Parallelism);
 
@@ -94,8 +99,8 @@ fn automake(
     let make = build_dir.map_or("make".to_owned(), |dir| format!("make -C {dir}"));
     let mut stages = Vec::new();
     if tuning.contains(&Tuning::CompileAhead) {
-        let variables = Vec::from_iter(args.iter().filter(|arg| arg.contains('=')).cloned());
-        let make = with_args(&format!("{make} -f Makefile -f {ahead_makefile}"), &variables);
+        let make =
+            with_args(&format!("{make} -f Makefile -f {ahead_makefile}"), &assignments(args));
         // A failure may only mean that something was built too early. The next command retries
         // it in Automake's order, and reports a real error.
         let script =
@@ -113,8 +118,7 @@ fn make(prefix: &str, args: &[String], install: &[String]) -> Vec<Stage> {
     let make = format!("make PREFIX={prefix} prefix={prefix}");
     let mut stages = vec![("build", with_args(&make, args), Pool)];
     if !install.is_empty() {
-        let variables = args.iter().filter(|arg| arg.contains('='));
-        let install_args: Vec<String> = variables.chain(install).cloned().collect();
+        let install_args = [&assignments(args), install].concat();
         stages.push(("install", with_args(&make, &install_args), Serial));
     }
     stages

@@ -152,10 +152,7 @@ impl<'a, 'c> Resolver<'a, 'c> {
 
 impl<'a> LinkCheck<'a> {
     fn is_unchecked(&self, library: &str) -> bool {
-        self.unchecked.iter().any(|pattern| match pattern.strip_suffix('*') {
-            Some(start) => library.starts_with(start),
-            None => library == pattern,
-        })
+        self.unchecked.iter().any(|pattern| stackup_core::matches_pattern(pattern, library))
     }
 
     /// Returns an error for the first symbolic link that will be broken where users would notice.

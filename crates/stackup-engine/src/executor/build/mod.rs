@@ -4,6 +4,7 @@ pub(crate) mod audit;
 pub(crate) mod checks;
 pub(crate) mod commands;
 pub(crate) mod compiler_cache;
+pub(crate) mod configure_cache;
 pub(crate) mod env;
 pub(crate) mod failure;
 pub(crate) mod incremental;

@@ -192,7 +192,13 @@ impl Job<'_> {
             }
             workspace.patch(&rendered.patches, &env)
         })?;
-        let context = StepContext { prefix, env: &env, deps: &deps, tuning: &renderer.tuning() };
+        let context = StepContext {
+            prefix,
+            env: &env,
+            deps: &deps,
+            tuning: &renderer.tuning(),
+            configure_cache: &renderer.configure_cache(),
+        };
         self.run_each_step(workspace, rendered.steps.into_iter().chain(post_install), &context)?;
         if !package.is_scope_root() {
             link_preferred_lib_dir(prefix, plan.inputs.host.os.family)?;

@@ -22,6 +22,8 @@ pub(super) struct StepContext<'a> {
     pub env: &'a Environment,
     pub deps: &'a [&'a Build],
     pub tuning: &'a [Tuning],
+    /// The Autoconf cache variables that a rebuild may reuse.
+    pub configure_cache: &'a [String],
 }
 
 impl Job<'_> {
@@ -40,6 +42,7 @@ impl Job<'_> {
             let mut env = context.env.clone();
             extend_env(&mut env, &step.env);
             add_step_needs(&mut env, &step.action, self.settings, context.tuning);
+            let results = self.configure_cache(workspace, &step, &env, context);
             if let Some(cache) = &mut cache {
                 cache.apply(&mut step, &mut env)?;
             }
@@ -52,8 +55,13 @@ impl Job<'_> {
             };
             for command in step_commands(&step, &paths, context.tuning) {
                 let mut env = env.clone();
-                if cache.is_some() && matches!(command.phase, Phase::Configure(_)) {
+                let is_configure = matches!(command.phase, Phase::Configure(_));
+                if cache.is_some() && is_configure {
                     bypass_cache(&mut env);
+                }
+                let results = results.as_ref().filter(|_| is_configure);
+                if let Some(results) = results {
+                    results.load(&mut env)?;
                 }
                 workspace.begin(command.phase)?;
                 let share = self.budget.share(self.package().recipe, command.parallelism)?;
@@ -62,6 +70,9 @@ impl Job<'_> {
                 env.0.values_mut().for_each(|value| *value = value.replace(JOBS, &jobs));
                 fs::create_dir_all(&dir)?;
                 workspace.run(&command.script.replace(JOBS, &jobs), &dir, &env)?;
+                if let Some(results) = results {
+                    results.save(if scratch.exists() { &scratch } else { &dir })?;
+                }
             }
         }
         cache.map_or(Ok(()), |cache| cache.finish(context.prefix))
