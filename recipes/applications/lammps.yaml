@@ -46,13 +46,7 @@ requires:
     message: the catalogue's Kokkos runs on the GPU, so kokkos=true needs hip=true
   - that: not (options.kokkos and sources == distro)
     message: Debian's sources include no Kokkos that is new enough for LAMMPS; use --sources upstream
-  - that: >-
-      not options.hip or options.kokkos
-      or not (gfx has gfx1010 or gfx has gfx1011 or gfx has gfx1012 or gfx has gfx1013 or gfx has gfx1030 or gfx has gfx1031
-      or gfx has gfx1032 or gfx has gfx1033 or gfx has gfx1034 or gfx has gfx1035 or gfx has gfx1036 or gfx has gfx1100
-      or gfx has gfx1101 or gfx has gfx1102 or gfx has gfx1103 or gfx has gfx1150 or gfx has gfx1151 or gfx has gfx1152
-      or gfx has gfx1153 or gfx has gfx1200 or gfx has gfx1201 or gfx has gfx10-1-generic or gfx has gfx10-3-generic
-      or gfx has gfx11-generic or gfx has gfx12-generic)
+  - that: not options.hip or options.kokkos or not gfx has gfx1*
     message: the GPU package sums energies over wavefronts of 64, and a Radeon's are 32 wide; use kokkos=true or hip=false
 depends:
   - mpi

@@ -9,10 +9,7 @@ memory_per_job: 2G
 versions:
   2.32.0:
     # Its kernels take a wavefront to be 64 wide, and a Radeon's is 32.
-    when: >-
-      not options.hip or rocm < 7
-      and not (gfx has gfx1030 or gfx has gfx1100 or gfx has gfx1101 or gfx has gfx1102 or gfx has gfx1103
-      or gfx has gfx1150 or gfx has gfx1151 or gfx has gfx1200 or gfx has gfx1201)
+    when: not options.hip or rocm < 7 and not gfx has gfx1*
     source:
       url: https://github.com/hypre-space/hypre/archive/v2.32.0.tar.gz
       sha256: 2277b6f01de4a7d0b01cfe12615255d9640eaa02268565a7ce1a769beab25fa1
@@ -32,11 +29,7 @@ options:
   hip: {default: true, help: Solve on the GPU. Its programs then need one}
   unified_memory: {default: false, help: 'With hip, use managed memory, which some solvers need on the GPU'}
 requires:
-  - that: >-
-      not options.hip
-      or not (gfx has gfx900 or gfx has gfx906 or gfx has gfx908 or gfx has gfx90a or gfx has gfx942 or gfx has gfx950)
-      or not (gfx has gfx1030 or gfx has gfx1100 or gfx has gfx1101 or gfx has gfx1102 or gfx has gfx1103
-      or gfx has gfx1150 or gfx has gfx1151 or gfx has gfx1200 or gfx has gfx1201)
+  - that: not (options.hip and gfx has gfx9* and gfx has gfx1*)
     message: a build has one wavefront size, so it cannot serve Instinct and Radeon GPUs together
 depends:
   - mpi

@@ -26,10 +26,7 @@ options:
   hip: {default: true, help: Build the vector for the GPU}
   int64: {default: false, help: 'Use 64-bit indices. The LAPACK solvers need 32-bit ones, so they are left out'}
 requires:
-  - that: >-
-      not options.hip
-      or not (gfx has gfx1030 or gfx has gfx1100 or gfx has gfx1101 or gfx has gfx1102 or gfx has gfx1103
-      or gfx has gfx1150 or gfx has gfx1151 or gfx has gfx1200 or gfx has gfx1201)
+  - that: not options.hip or not gfx has gfx1*
     message: its reductions take a wavefront to be 64 wide, and a Radeon's is 32; use hip=false
 depends:
   - mpi

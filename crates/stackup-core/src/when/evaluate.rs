@@ -81,7 +81,9 @@ impl Test {
             (Self::In(values), _) => {
                 values.iter().any(|value| fact.compare(Operator::Equal, value))
             }
-            (Self::Has(value), Fact::List(items)) => items.contains(&value.as_str()),
+            (Self::Has(value), Fact::List(items)) => {
+                items.iter().any(|item| crate::matches_pattern(value, item))
+            }
             (Self::Has(_), _) | (Self::Holds, Fact::Absent) => false,
             (Self::Holds, Fact::Bool(on)) => *on,
             (Self::Holds, Fact::Text(text)) => !text.is_empty(),

@@ -115,7 +115,9 @@ impl<'a> Parser<'a> {
             self.rest = rest;
             Ok(Test::Compare(op, self.value()?))
         } else if self.eat("has") {
-            Ok(Test::Has(self.value()?))
+            let value = self.value()?;
+            let wildcard = self.rest.strip_prefix('*').inspect(|rest| self.rest = rest);
+            Ok(Test::Has(if wildcard.is_some() { value + "*" } else { value }))
         } else if self.eat("in") {
             self.expect_token("[")?;
             let values = self.separated(",", Self::value)?;

@@ -193,6 +193,7 @@ fn conditions_compare_versions_as_numbers() {
         ("rocm == 6.10", true),
         ("rocm < 6.4 or os == rhel", false),
         ("not (rocm > 6.10) and os.family == debian", true),
+        ("gfx has gfx9* and not (gfx has gfx1*) and not gfx has gfx9", true),
         ("gfx has gfx90a and not gfx has gfx942", true),
         ("os in [ubuntu, 'debian'] and python != 3.1", true),
         ("options.on and options.word == 'a b'", true),

@@ -102,6 +102,19 @@ fn hip_is_rejected_with_a_cuda_that_its_headers_do_not_support() {
     s.ok("plan hip-nvidia@7.2 cuda@13").says(&["2 to build"]);
 }
 
+#[test]
+fn code_for_wavefronts_of_64_is_refused_for_every_radeon() {
+    let s = Sandbox::new();
+    let plan = |spec: &str, gfx: &str| {
+        s.stackup(&format!("plan {spec},hip=true --rocm 6.4.1 --gfx {gfx} --allow-unsupported"))
+    };
+    for gfx in ["gfx1031", "gfx1100", "gfx1152", "gfx11-generic"] {
+        plan("sundials", gfx).exits(2).says(&["a Radeon's is 32"]);
+        plan("hypre", &format!("gfx90a,{gfx}")).exits(2).says(&["one wavefront size"]);
+    }
+    plan("sundials", "gfx90a").exits(0);
+}
+
 /// Returns the inputs of a plan for `specs` in an empty site.
 pub fn plan_inputs(s: &Sandbox, settings: &[(&str, &str)], specs: &[&str]) -> PlanInputs {
     let prefix = s.expand("@/site");
