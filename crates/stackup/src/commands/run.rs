@@ -7,21 +7,31 @@ use std::process::Command;
 
 use serde_json::json;
 use stackup_core::names::Name;
-use stackup_core::{Problem, quote};
+use stackup_core::{Problem, Spec, Version, quote};
 use stackup_engine::config::build_root;
 use stackup_engine::error::Result;
 use stackup_engine::executor::failed_build_env;
 use stackup_engine::modulefiles::{Environment, NodeGpus, Shell, names_module, select, user_dirs};
 use stackup_engine::ops::create_venv;
+use stackup_sys::files;
 
 use crate::app::App;
 use crate::args::parse_specs;
 use crate::output;
 
+/// Returns the ROCm that the command names, or else the loaded one if it has all of `specs`.
+fn rocm_for<'a>(app: &'a App, specs: &[Spec]) -> Result<Option<&'a Version>> {
+    let generation = &app.store.generation;
+    let path = std::env::var_os("ROCM_PATH").unwrap_or_default();
+    let loaded = generation.rocms.iter().find(|rocm| files::is_same(&rocm.prefix, path.as_ref()));
+    let loaded = loaded.map(|rocm| &rocm.version);
+    Ok(app.rocm()?.or(loaded.filter(|_| select(generation, specs, loaded).is_ok())))
+}
+
 /// Returns the variables that loading `specs` sets, with their new values.
 fn changed_variables(app: &App, specs: &[String]) -> Result<Environment> {
     let specs = parse_specs(specs)?;
-    let selected = select(&app.store.generation, &specs, app.rocm()?)?;
+    let selected = select(&app.store.generation, &specs, rocm_for(app, &specs)?)?;
     let builds: Vec<_> = selected.iter().map(|active| &active.build).collect();
     let mut env = Environment::current();
     // The same modules are loaded into an empty environment, to find out which variables they set.
@@ -85,8 +95,8 @@ pub fn env(app: &App, specs: &[String], shell: Option<&str>, as_json: bool) -> R
 }
 
 pub fn venv(app: &App, dir: &Path, specs: &[String]) -> Result<()> {
-    let venv =
-        create_venv(&app.store, dir, &parse_specs(specs)?, app.rocm()?, &mut output::warning)?;
+    let specs = parse_specs(specs)?;
+    let venv = create_venv(&app.store, dir, &specs, rocm_for(app, &specs)?, &mut output::warning)?;
     if !venv.protected.is_empty() {
         output::note(format!("pip will keep {}.", venv.protected.join(", ").replace("===", " ")));
     }

@@ -84,6 +84,11 @@ fn rocms_never_mix_and_share_packages_that_do_not_need_rocm() {
         "gpu for 6.4.1\ngpu for 6.3.3\n"
     );
     assert_eq!(s.ok("run rocm@6.3.3 gpu -- hipcc").stdout, "hipcc 6.3.3\n");
+    s.lmod_prints(
+        "module load rocm/6.3.3; stackup run gpu -- gpu; stackup run gpu --rocm 6.4 -- gpu
+         stackup run rocm@6.4.1 gpu -- gpu",
+        "gpu for 6.3.3\ngpu for 6.4.1\ngpu for 6.4.1",
+    );
 
     s.tool("plain", "edited", "");
     s.ok("install plain");
