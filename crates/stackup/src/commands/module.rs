@@ -163,7 +163,7 @@ fn ls(app: &App, is_wanted: &dyn Fn(&Entry<'_>) -> bool, as_json: bool) -> Resul
     let trees = Vec::from_iter(site_views.iter().map(|(_, view, _)| Tree::new(view)));
     // A module of this site hides the upstream site's module of the same name and version.
     let mut seen = HashSet::new();
-    let (mut described, mut sections, mut has_default) = (Vec::new(), Vec::new(), false);
+    let (mut described, mut categories, mut has_default) = (Vec::new(), Vec::new(), false);
     for (tree, (site, view, is_upstream)) in trees.iter().zip(&site_views) {
         let entries = tree.entries.iter().filter(|entry| is_wanted(entry));
         let entries =
@@ -182,7 +182,7 @@ fn ls(app: &App, is_wanted: &dyn Fn(&Entry<'_>) -> bool, as_json: bool) -> Resul
                 })
             }));
         } else {
-            sections.extend(category_sections(view, &entries, *is_upstream));
+            add_to_categories(&mut categories, view, &entries, *is_upstream);
             has_default |= entries.iter().any(|entry| is_marked_default(entry));
         }
     }
@@ -192,6 +192,10 @@ fn ls(app: &App, is_wanted: &dyn Fn(&Entry<'_>) -> bool, as_json: bool) -> Resul
     if trees.iter().all(|tree| tree.entries.is_empty()) {
         return output::data(app.nothing_installed() + "\n");
     }
+    let width = output::terminal_width().map_or(80, |columns| columns.min(120));
+    let section =
+        |(title, cells): &Category| format!("{title:-^width$}\n{}", columns(cells, width));
+    let mut sections = Vec::from_iter(categories.iter().map(section));
     if sections.is_empty() {
         output::note(
             "No installed module matches. `stackup module ls --available` lists what could be \
@@ -208,9 +212,16 @@ fn is_marked_default(entry: &Entry<'_>) -> bool {
     entry.is_default && entry.has_rivals
 }
 
-/// Returns a titled table for each category of `entries`.
-fn category_sections(view: &Generation, entries: &[&Entry<'_>], is_upstream: bool) -> Vec<String> {
-    let width = output::terminal_width().map_or(80, |columns| columns.min(120));
+/// A title, and the modules to list under it.
+type Category = (String, Vec<String>);
+
+/// Adds each entry under the title of its category, which another toolchain may have added.
+fn add_to_categories(
+    categories: &mut Vec<Category>,
+    view: &Generation,
+    entries: &[&Entry<'_>],
+    is_upstream: bool,
+) {
     let suffix = |entry: &Entry<'_>| {
         if is_marked_default(entry) {
             " (D)"
@@ -222,19 +233,18 @@ fn category_sections(view: &Generation, entries: &[&Entry<'_>], is_upstream: boo
     };
     let is_flat = view.layout == Layout::Flat;
     let origin = if is_upstream { ", upstream" } else { "" };
-    let section = |group: &[&Entry<'_>]| {
-        let category = &group[0].module.category;
-        let title = match group[0].rocm {
+    for entry in entries {
+        let category = &entry.module.category;
+        let title = match entry.rocm {
             Some(rocm) if !is_flat => format!(" {category}{origin} (with rocm/{rocm}) "),
             _ => format!(" {category}{origin} "),
         };
-        let cells: Vec<String> =
-            group.iter().map(|entry| entry.module.full_name() + suffix(entry)).collect();
-        format!("{title:-^width$}\n{}", columns(&cells, width))
-    };
-    let groups = entries
-        .chunk_by(|a, b| a.module.category == b.module.category && (is_flat || a.rocm == b.rocm));
-    groups.map(section).collect()
+        let cell = entry.module.full_name() + suffix(entry);
+        match categories.iter_mut().find(|(known, _)| *known == title) {
+            Some((_, cells)) => cells.push(cell),
+            None => categories.push((title, vec![cell])),
+        }
+    }
 }
 
 fn available(app: &App, filter: Option<&str>, as_json: bool) -> Result<()> {

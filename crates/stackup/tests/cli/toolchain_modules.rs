@@ -97,6 +97,7 @@ fn in_the_flat_layout_the_toolchain_is_a_suffix() {
     let s = Sandbox::with_toy_toolchains();
     s.sync(&format!("{TWO_TOOLCHAINS}module_layout: flat\nspecs: [io, script]"));
     s.ok("module ls").says(&["zip/2.0-one", "zip/2.0-two", "script/2.0"]).never_says("script/2.0-");
+    assert_eq!(s.ok("module ls").stdout.matches(" Toolchains ").count(), 1);
     let io = s.sh("stackup module ls | grep -o 'io/2[^ ]*-two'");
     s.lmod_prints(&format!("module load {}; io; zip", io.trim()), &format!("{TWO}\n2.0 blue"));
     s.lmod_prints("module load io; io", ONE);
