@@ -42,7 +42,7 @@ fi
 if [[ " $* " == *' mpi '* || " $* " == *' ccache '* ]]; then
   request=(--rocm distro --gfx gfx90a --stack mpi --prefix "$work/none")
   read -ra missing < <("$stackup" plan "${request[@]}" | sed -n 's/^Missing OS packages://p') || true
-  need_packages ccache "${missing[@]}"
+  need_packages ccache libfabric-dev "${missing[@]}"
   "$stackup" mirror create "$cache/mirror" "${request[@]}"
 fi
 

@@ -4,7 +4,7 @@ import json
 import shlex
 from pathlib import Path
 
-from measure import Bench, Case, compare, measure, shell
+from measure import Bench, Case, measure, shell
 from replay import Phase, read_timeline, replay
 
 MANY_CORES = 64
@@ -105,13 +105,14 @@ def ccache(bench: Bench) -> None:
     shell(f"{install} ucx")
     cached = f"{install} --compiler-cache --timings"
     statistics = "ccache -d site/stackup/compiler-cache"
-    first = Case("the first build", f"{cached} openmpi", runs=1)
-    before = f"mv {TIMELINE} first.html; {statistics} --zero-stats"
-    compare(
-        "Open MPI with --compiler-cache",
-        first,
-        Case("a rebuild with slurm=false", f"{cached} openmpi,slurm=false", before, runs=1),
-    )
-    print(shell(f"{statistics} --show-stats"))
-    print_phases("The first build", read_timeline(Path("first.html")))
-    print_phases("The rebuild", read_timeline(TIMELINE))
+    pmix = measure(Case("openmpi-pmix", f"{cached} openmpi-pmix")).seconds
+    first = measure(Case("the first build", f"{cached} openmpi")).seconds
+    print_phases("The first build", read_timeline(TIMELINE))
+    print(f"  {first:.0f} s, after {pmix:.0f} s for openmpi-pmix", flush=True)
+    # The second option changes opal_config.h, which every C file includes.
+    for options in ["slurm=false", "slurm=true,libfabric=true"]:
+        seconds = measure(Case(options, f"{cached} openmpi,{options}", f"{statistics} --zero-stats")).seconds
+        print_phases(f"A rebuild with {options}", read_timeline(TIMELINE))
+        print(shell(f"{statistics} --show-stats"))
+        print(f"  {seconds:.0f} s: {(pmix + first) / seconds:.2f}x", end="")
+        print(f", or {first / seconds:.2f}x without openmpi-pmix", flush=True)
