@@ -47,12 +47,15 @@ start_run() {
   site=${1:-$work/site}
 }
 
-# Runs the bash script on stdin in a clean environment, with the site's modules available.
+two_ranks() { mpirun --allow-run-as-root --oversubscribe --timeout 300 -n 2 "$@"; }
+
+# Runs the bash script on stdin in a clean environment, with the site's modules and `two_ranks` available.
 with_modules() {
   local script
   script=$(cat)
   (cd "$work" && env -i HOME="$work" PATH=/usr/bin:/bin PROGRAMS="$OLDPWD/ci/programs" bash -euo pipefail -c "
     eval \"\$($stackup module init bash --prefix $site)\"
+    $(declare -f two_ranks)
     $script")
 }
 

@@ -8,7 +8,6 @@ proves hypre 2.32.0 distro 5.2.3
 
 with_modules <<'END'
 module load rocm fftw hypre
-two_ranks() { mpirun --allow-run-as-root --oversubscribe --timeout 300 -n 2 "$@"; }
 
 for suffix in f '' l; do
   mpicc -DSTEM=fftw$suffix "$PROGRAMS/transform-mpi.c" -lfftw3${suffix}_mpi -lfftw3$suffix -o transform-mpi

@@ -10,7 +10,6 @@ proves netcdf-fortran 4.5.4 distro 5.2.3
 
 with_modules <<'END'
 module load rocm netcdf-fortran
-two_ranks() { mpirun --allow-run-as-root --oversubscribe --timeout 300 -n 2 "$@"; }
 
 h5pcc "$PROGRAMS/parallel-hdf5.c" -o parallel-hdf5
 two_ranks ./parallel-hdf5

@@ -7,7 +7,6 @@ proves petsc 3.22.5 distro 5.2.3
 
 with_modules <<'END'
 module load rocm petsc
-two_ranks() { mpirun --allow-run-as-root --oversubscribe --timeout 300 -n 2 "$@"; }
 
 mpicc "$PROGRAMS/krylov.c" $(pkg-config --cflags --libs petsc) -o krylov
 two_ranks ./krylov -pc_type hypre -ksp_rtol 1e-10 | grep 'largest: 1275.0'

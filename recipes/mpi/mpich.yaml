@@ -115,19 +115,9 @@ checks:
     run: readelf -d "$PREFIX/lib/libmpi.so"
     expect: libamdhip64.so
   - name: two ranks talk
+    files: [mpi-sum.c]
     run: |
-      cat >sum.c <<'END'
-      #include <mpi.h>
-      #include <stdio.h>
-      int main(int argc, char **argv) {
-        int one = 1, sum = 0;
-        MPI_Init(&argc, &argv);
-        MPI_Allreduce(&one, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
-        printf("ranks: %d\n", sum);
-        return MPI_Finalize();
-      }
-      END
-      mpicc sum.c -o sum
+      mpicc mpi-sum.c -o sum
       MPIR_CVAR_ENABLE_GPU=0 UCX_TLS=self,sm FI_PROVIDER=tcp FI_TCP_IFACE=lo \
         timeout 120 mpiexec -launcher fork -hosts localhost -n 2 ./sum
     expect: "ranks: 2"

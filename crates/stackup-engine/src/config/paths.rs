@@ -13,6 +13,11 @@ use crate::site::relocated::was_relocated;
 use crate::site::root::Site;
 use crate::site::store::Store;
 
+/// Returns the directory for a recipe that stackup writes. It is the one with the highest priority.
+pub(crate) fn new_recipe_dir(site: &Site, settings: &Settings) -> PathBuf {
+    settings.recipes.iter().flatten().next().cloned().unwrap_or_else(|| site.state("recipes"))
+}
+
 /// The directories in a site's state directory that every administrator writes to.
 const STATE_DIRS: [&str; 11] = [
     "apt",

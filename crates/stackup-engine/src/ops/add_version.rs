@@ -12,6 +12,7 @@ use stackup_core::{Problem, Version};
 use stackup_sys::{files, http};
 
 use crate::config::assets::{load_catalog, load_templates};
+use crate::config::paths::new_recipe_dir;
 use crate::config::settings::Settings;
 use crate::error::Result;
 use crate::site::store::Store;
@@ -148,13 +149,7 @@ pub fn add_version(
         entry["vars"] = json!(release.vars);
     }
 
-    let dir = settings
-        .recipes
-        .iter()
-        .flatten()
-        .next()
-        .cloned()
-        .unwrap_or_else(|| store.site.state("recipes"));
+    let dir = new_recipe_dir(&store.site, settings);
     let own = Some(Path::new(&recipe.document.file)).filter(|file| file.starts_with(&dir));
     let file = own.map_or_else(|| dir.join(format!("{name}.yaml")), Path::to_owned);
     let old_text = files::if_present(fs::read_to_string(&file))?;

@@ -11,6 +11,7 @@ use stackup_core::{Problem, Version, quote};
 use stackup_sys::{archive, files, http};
 
 use crate::config::assets::load_templates;
+use crate::config::paths::new_recipe_dir;
 use crate::config::settings::Settings;
 use crate::error::{OpError, Result};
 use crate::modulefiles::dirs::is_system_dir;
@@ -115,13 +116,7 @@ pub fn new_recipe(
     origin: RecipeSource,
     mut version: Option<Version>,
 ) -> Result<PathBuf> {
-    let dir = settings
-        .recipes
-        .iter()
-        .flatten()
-        .next()
-        .cloned()
-        .unwrap_or_else(|| store.site.state("recipes"));
+    let dir = new_recipe_dir(&store.site, settings);
     let file = dir.join(format!("{name}.yaml"));
     if let Some(taken) =
         [file.clone(), dir.join(format!("{name}.yml"))].iter().find(|path| path.exists())
