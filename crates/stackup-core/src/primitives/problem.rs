@@ -41,7 +41,8 @@ impl Problem {
         name: &str,
         known: impl IntoIterator<Item = T>,
     ) -> Self {
-        let known: Vec<String> = known.into_iter().map(|item| item.as_ref().to_owned()).collect();
+        let known = known.into_iter().map(|item| item.as_ref().to_owned());
+        let known = Vec::from_iter(indexmap::IndexSet::<String>::from_iter(known));
         let hint = match nearest(name, &known) {
             Some(near) => format!("did you mean `{near}`?"),
             None if known.is_empty() => "there are none to choose from here; remove it".to_owned(),

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use stackup_core::Problem;
 use stackup_engine::config::Config;
+use stackup_engine::config::OsPolicy;
 use stackup_engine::error::Result;
 use stackup_engine::ops;
 use stackup_engine::ops::slurm::{Submitted, install_with_slurm, run_unsaved_job};
@@ -116,9 +117,11 @@ pub fn mirror(app: &App, dir: &Path, specs: &[String], ui: &mut Terminal) -> Res
     for_each_plan(app, specs, false, |config, store, request| {
         let completion = create_mirror(config, store, &dir, request.specs(), ui)?;
         if completion == Completion::Complete {
+            let has_os_packages = config.settings().os_packages == Some(OsPolicy::Private);
+            let limit =
+                if has_os_packages { "" } else { " The mirror does not contain OS packages." };
             output::note(format!(
-                "The same request now installs with --offline --mirror {}. The mirror does not \
-                 contain OS packages.",
+                "The same request now installs with --offline --mirror {}.{limit}",
                 dir.display()
             ));
         }

@@ -95,7 +95,7 @@ fn they_have_a_place_in_locks_mirrors_caches_and_repairs() {
     let server = os_repository::apt(&mut sandbox);
     sandbox.ok("lock app");
     assert_has(&sandbox.read("stackup.lock"), &["toy-tool_1%3a1.0_all.deb"]);
-    sandbox.ok("mirror create mirror app");
+    sandbox.ok("mirror create mirror app").never_says("does not contain OS packages");
     let requests = server.requests().len();
 
     sandbox
