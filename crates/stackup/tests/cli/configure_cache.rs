@@ -65,7 +65,7 @@ fn a_rebuild_with_another_switch_runs_only_the_unlisted_checks() {
 }
 
 #[test]
-fn another_argument_or_environment_runs_every_check_again() {
+fn another_argument_environment_or_recipe_runs_every_check_again() {
     let s = Sandbox::new();
     project(&s, "");
     s.ok(INSTALL);
@@ -79,6 +79,9 @@ fn another_argument_or_environment_runs_every_check_again() {
         s.ok(INSTALL);
         assert_eq!(take_checks(&s), expected);
     }
+    project(&s, "make_args: V=1");
+    s.ok(INSTALL);
+    assert_eq!(take_checks(&s), ALL);
     s.write("own.site", "toy_cv_other=mine\n");
     s.write("stackup.yaml", "build_env: {CONFIG_SITE: @/own.site}\n");
     for _ in 0..2 {

@@ -70,6 +70,8 @@ impl Job<'_> {
         }
         let own_paths = [&workspace.temp_dir, &workspace.dir, context.prefix]
             .map(|path| path.to_string_lossy().into_owned());
+        // These two parts depend on the options, so the steps are taken as the recipe has them.
+        let steps = format!("{:?}", self.package().recipe.build);
         let mut inputs = self.package().inputs.clone();
         inputs.remove(IdentityPart::Build.as_str());
         inputs.remove(IdentityPart::Options.as_str());
@@ -77,6 +79,7 @@ impl Job<'_> {
         // check finds.
         let key = json!([
             inputs,
+            steps,
             [json!(step.dir), json!(script), json!(out_of_tree), json!(assignments(args))],
             env.0,
             context.configure_cache,
