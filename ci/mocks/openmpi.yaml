@@ -102,6 +102,7 @@ sources:
   openmpi-.*tar:
     mpi.sh: *mpi
     3rd-party/prrte/configure: {accepts: []}
+    3rd-party/prrte/src/tools/prte_info/param.c: int param;
     ompi/mca/io/romio341/src/io_romio341_component.c: int component;
     configure:
       accepts: [
