@@ -3,7 +3,7 @@
 //! ```text
 //! any  = all { "or" all }
 //! all  = term { "and" term }
-//! term = "not" term | "(" any ")" | name [ operator value | "has" value | "in" "[" value,… "]" ]
+//! term = "not" term | "(" any ")" | name [ operator value | "has" value ["*"] | "in" "[" value,… "]" ]
 //! ```
 
 use super::expr::{Expr, Test};
@@ -115,9 +115,12 @@ impl<'a> Parser<'a> {
             self.rest = rest;
             Ok(Test::Compare(op, self.value()?))
         } else if self.eat("has") {
-            let value = self.value()?;
-            let wildcard = self.rest.strip_prefix('*').inspect(|rest| self.rest = rest);
-            Ok(Test::Has(if wildcard.is_some() { value + "*" } else { value }))
+            let mut value = self.value()?;
+            if let Some(rest) = self.rest.strip_prefix('*') {
+                self.rest = rest;
+                value.push('*');
+            }
+            Ok(Test::Has(value))
         } else if self.eat("in") {
             self.expect_token("[")?;
             let values = self.separated(",", Self::value)?;

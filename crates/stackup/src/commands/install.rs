@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use stackup_core::Problem;
-use stackup_engine::config::Config;
-use stackup_engine::config::OsPolicy;
+use stackup_engine::config::{Config, OsPolicy};
 use stackup_engine::error::Result;
 use stackup_engine::ops;
 use stackup_engine::ops::slurm::{Submitted, install_with_slurm, run_unsaved_job};

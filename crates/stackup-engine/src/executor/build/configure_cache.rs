@@ -70,7 +70,8 @@ impl Job<'_> {
         }
         let own_paths = [&workspace.temp_dir, &workspace.dir, context.prefix]
             .map(|path| path.to_string_lossy().into_owned());
-        // These two parts depend on the options, so the steps are taken as the recipe has them.
+        // The identity's options and rendered steps change with every option. The key has the
+        // unrendered steps in their place.
         let steps = format!("{:?}", self.package().recipe.build);
         let mut inputs = self.package().inputs.clone();
         inputs.remove(IdentityPart::Build.as_str());
